@@ -1,0 +1,27 @@
+# How every target of the project is set up. Nothing here reaches a parent project's targets.
+
+function(weft_defaults target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                                             -Wno-missing-field-initializers)
+  endif()
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${WEFT_WERROR})
+endfunction()
+
+# weft_library(NAME SOURCE...) makes weft_NAME, which users link as weft::NAME.
+function(weft_library name)
+  add_library(weft_${name} ${ARGN})
+  add_library(weft::${name} ALIAS weft_${name})
+  weft_defaults(weft_${name})
+  target_include_directories(weft_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(weft_${name} PRIVATE fmt::fmt)
+endfunction()
+
+# weft_program(NAME SOURCE...) makes bin/NAME.
+function(weft_program name)
+  add_executable(${name} ${ARGN})
+  weft_defaults(${name})
+endfunction()

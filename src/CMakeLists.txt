@@ -1,0 +1,20 @@
+find_package(fmt REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(Threads REQUIRED)
+
+# Each folder adds its own files to these two.
+weft_library(plan base/error.cpp base/format.cpp base/structure.cpp)
+target_link_libraries(weft_plan PUBLIC tl::expected)
+
+weft_library(core rhi/device.cpp)
+target_link_libraries(weft_core PUBLIC weft_plan PRIVATE Threads::Threads)
+
+# The library with every executor that was built.
+weft_library(weft backends.cpp)
+target_link_libraries(weft_weft PUBLIC weft_core)
+
+foreach(folder plan verify shader pipeline graph runtime vulkan webgpu d3d12 inspect imgui)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "shader/program.hpp"
+#include "weft/binding.hpp"
+#include "weft/error.hpp"
+
+namespace weft::detail {
+
+/// A program's names, arranged so that binding one costs a few instructions.
+///
+/// What is bound is held as one entry for each element of each slot, in the program's order, and as the bytes of its
+/// blocks: the push constants first, then each uniform block at a multiple of `block_alignment`.
+class SlotTable {
+ public:
+  static constexpr std::uint32_t max_entries = 128;
+  static constexpr std::uint32_t max_required = 128;
+  static constexpr std::uint32_t no_entry = 0xFFFF;
+
+  /// One bit for each thing that must be bound.
+  struct Mask {
+    std::uint64_t low = 0;
+    std::uint64_t high = 0;
+
+    void add(Mask other) {
+      low |= other.low;
+      high |= other.high;
+    }
+    friend bool operator==(Mask, Mask) = default;
+  };
+
+  enum class Role : std::uint8_t {
+    unused,    ///< Declared, but no stage uses it.
+    resource,  ///< An image, a sampler, a storage buffer or a table.
+    block,     ///< All of the push constants or of a uniform buffer.
+    member,    ///< Part of a block.
+  };
+
+  /// What a name refers to.
+  struct Target {
+    std::uint64_t hash = 0;
+    Mask binds{};
+    const shader::Slot* slot = nullptr;
+    std::uint32_t offset = 0;      ///< Of a block or a member, among the blocks' bytes.
+    std::uint32_t bytes = 0;       ///< The size of a value for it.
+    std::uint32_t most_bytes = 0;  ///< That size with the padding that a C++ type may add.
+    std::uint16_t entry = no_entry;
+    Role role = Role::unused;
+    Access access = Access::none;  ///< What the shaders do to a frame's resource that is bound here.
+    std::uint8_t stages = 0;       ///< As `Stage` bits.
+    Binding::Numbers wrong_numbers{0xFF};
+  };
+
+  /// Where one entry belongs.
+  struct Element {
+    const shader::Slot* slot = nullptr;
+    std::uint32_t block_offset = 0;  ///< Of a uniform block.
+  };
+
+  struct GroupEntries {
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+  };
+
+  /// `program` must outlive the table. It is an error if it has too many names, or two that hash alike.
+  static Result<SlotTable> make(const shader::Program& program, std::uint32_t block_alignment);
+
+  /// Null if the program has no such name.
+  [[nodiscard]] const Target* find(std::uint64_t hash) const {
+    for (std::uint64_t i = hash;; ++i) {
+      const Target& target = targets_[i & mask_];
+      if (target.hash == hash) {
+        return &target;
+      }
+      if (target.hash == 0) {
+        return nullptr;
+      }
+    }
+  }
+
+  /// The names that `bound` lacks, for a message.
+  [[nodiscard]] std::string missing(Mask bound) const;
+  /// Every name that can be bound, for a message.
+  [[nodiscard]] std::string names() const;
+
+  Mask required{};
+  std::vector<Element> elements;
+  std::array<GroupEntries, shader::max_groups> groups{};
+  std::uint32_t constant_bytes = 0;  ///< The push constants' room, a multiple of 16.
+  std::uint32_t uniform_bytes = 0;   ///< The uniform blocks' room, a multiple of the alignment.
+
+ private:
+  std::vector<Target> targets_;
+  std::uint64_t mask_ = 0;
+  std::vector<std::string> required_names_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace weft::detail
