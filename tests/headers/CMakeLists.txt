@@ -1,0 +1,12 @@
+# Each public header compiles alone, without exceptions or RTTI.
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/weft/*.hpp)
+add_library(test-headers OBJECT)
+weft_defaults(test-headers)
+foreach(header ${headers})
+  file(CONFIGURE OUTPUT ${header}.cpp CONTENT "#include <${header}>\n")
+  target_sources(test-headers PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
+endforeach()
+target_link_libraries(test-headers PRIVATE weft::weft)
+if(NOT MSVC)
+  target_compile_options(test-headers PRIVATE -O0 -fno-exceptions -fno-rtti)
+endif()
