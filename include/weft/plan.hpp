@@ -34,8 +34,11 @@ struct PlanOptions {
   std::uint64_t seed = 0;
   bool cull = true;
   bool alias = true;
-  /// Whether `async` passes leave the graphics queue.
+  /// Whether `async` passes leave the graphics queue. They do where enough other work can run beside them to pay for
+  /// the waits, and the budget allows. `small` and `full_barriers` use one queue.
   bool async = true;
+  /// With `async`: every such pass that a second queue can run goes there, whatever it costs.
+  bool force_async = false;
   /// Gives each pass a step of its own, behind a barrier from everything to everything.
   bool full_barriers = false;
   /// Added to every transient's usage; it also rules out `Usage::memoryless`.
@@ -82,7 +85,7 @@ class DeviceModel {
 /// How an image's texels are arranged. Buffers are always `undefined`.
 enum class Layout : std::uint8_t {
   undefined,  ///< As a barrier's old layout: the contents are discarded.
-  read_only,  ///< `sampled` and `depth_read`.
+  read_only,  ///< `sampled` and `depth_read`, but `depth_read` is in `depth` within a scope that also writes it.
   storage,
   color,
   depth,
