@@ -1,0 +1,11 @@
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(imgui QUIET IMPORTED_TARGET GLOBAL imgui)
+endif()
+if(NOT TARGET PkgConfig::imgui)
+  message(STATUS "Dear ImGui was not found, so weft::imgui is left out")
+  return()
+endif()
+
+weft_library(imgui imgui.cpp)
+target_link_libraries(weft_imgui PUBLIC weft_core PkgConfig::imgui)
