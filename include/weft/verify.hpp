@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "weft/plan.hpp"
@@ -22,6 +23,12 @@ enum class ViolationKind : std::uint8_t {
   wrong_final_state,  ///< An import leaves the frame in another state than was asked or promised.
 };
 
+/// The kind's name as it is spelled above.
+std::string_view to_string(ViolationKind kind);
+
+/// The verifier stops looking once it has found this many.
+inline constexpr std::size_t max_violations = 64;
+
 /// One way in which one plan is unsafe.
 struct Violation {
   ViolationKind kind{};
@@ -32,7 +39,8 @@ struct Violation {
 };
 
 /// Replays `plan` over two consecutive frames and lists what is unsafe in it. It shares no logic with the planner.
-/// Resources that are `manual` are checked for order alone, since Weft does not place their barriers.
+/// Resources that are `manual` are checked for order alone, since Weft does not place their barriers. A barrier without
+/// a resource applies to all memory. `plan` may hold anything; after a `malformed` finding nothing more is checked.
 std::vector<Violation> verify(const Structure& frame, DeviceModel& device, const Plan& plan);
 
 }  // namespace weft

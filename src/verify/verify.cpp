@@ -1,0 +1,25 @@
+#include "weft/verify.hpp"
+
+#include "verify/model.hpp"
+
+namespace weft {
+
+std::string_view to_string(ViolationKind kind) {
+  constexpr std::array<std::string_view, 10> names{
+      "malformed",   "wrong_contents",  "unordered_access", "missing_stage", "wrong_layout",
+      "wrong_owner", "unordered_alias", "wrong_placement",  "missing_usage", "wrong_final_state"};
+  return index_of(kind) < names.size() ? names[index_of(kind)] : "unknown";
+}
+
+std::vector<Violation> verify(const Structure& frame, DeviceModel& device, const Plan& plan) {
+  verifier::Model model{frame, device, plan};
+  if (resolve_frame(model) && check_shape(model) && check_scopes(model)) {
+    model.cells = verifier::Cells(frame, model.uses, plan);
+    check_memory(model);
+    check_contents(model);
+    check_synchronisation(model);
+  }
+  return model.findings.take();
+}
+
+}  // namespace weft
