@@ -14,7 +14,7 @@ namespace weft::detail {
 /// A program's names, arranged so that binding one costs a few instructions.
 ///
 /// What is bound is held as one entry for each element of each slot, in the program's order, and as the bytes of its
-/// blocks: the push constants first, then each uniform block at a multiple of `block_alignment`.
+/// blocks: the push constants in one room, and in another each uniform block at a multiple of `block_alignment`.
 class SlotTable {
  public:
   static constexpr std::uint32_t max_entries = 128;
@@ -45,7 +45,7 @@ class SlotTable {
     std::uint64_t hash = 0;
     Mask binds{};
     const shader::Slot* slot = nullptr;
-    std::uint32_t offset = 0;      ///< Of a block or a member, among the blocks' bytes.
+    std::uint32_t offset = 0;      ///< Of a block or a member, in its room.
     std::uint32_t bytes = 0;       ///< The size of a value for it.
     std::uint32_t most_bytes = 0;  ///< That size with the padding that a C++ type may add.
     std::uint16_t entry = no_entry;

@@ -1,0 +1,222 @@
+#include "pipeline/slot_table.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "base/failure.hpp"
+#include "base/numbers.hpp"
+#include "shader/names.hpp"
+
+namespace weft::detail {
+namespace {
+
+using shader::SlotKind;
+using Mask = SlotTable::Mask;
+using Role = SlotTable::Role;
+using Target = SlotTable::Target;
+
+/// The alignment of the most demanding C++ vector type.
+constexpr std::uint32_t value_alignment = 16;
+/// A block that uses more members than this is bound only as a whole.
+constexpr std::ptrdiff_t max_separate_members = 64;
+
+/// Which of two things with one name it refers to.
+enum class Rank : std::uint8_t { unused, member, slot };
+
+Access access_of(const shader::Slot& slot) {
+  switch (slot.kind) {
+    case SlotKind::sampler: return Access::none;
+    case SlotKind::uniform_buffer: return Access::uniform;
+    case SlotKind::storage_image:
+    case SlotKind::storage_buffer:
+      return !slot.writes ? Access::storage_read : slot.reads ? Access::storage_read_write : Access::storage_write_part;
+    default: return Access::sampled;
+  }
+}
+
+std::uint8_t stages_of(shader::Stages stages) {
+  using shader::Stages;
+  const auto bit = [stages](Stages wanted, Stage stage) { return any(stages, wanted) ? stage : Stage::none; };
+  return static_cast<std::uint8_t>(bit(Stages::vertex | Stages::task | Stages::mesh, Stage::vertex) |
+                                   bit(Stages::fragment, Stage::fragment) | bit(Stages::compute, Stage::compute));
+}
+
+Mask bit_mask(std::size_t index) {
+  const std::uint64_t bit = std::uint64_t{1} << (index % 64);
+  return index < 64 ? Mask{.low = bit} : Mask{.high = bit};
+}
+
+/// Every name of one element of a slot. The first is the one for messages.
+std::vector<std::string> element_names(const shader::Slot& slot, std::uint32_t element) {
+  std::vector<std::string> names;
+  for (const std::string& name : slot.names) {
+    names.push_back(fmt::format("{}[{}]", name, element));
+    if (element == 0) {
+      names.insert(slot.count == 1 ? names.end() - 1 : names.end(), name);
+    }
+  }
+  return names;
+}
+
+/// Gathers a program's targets by name.
+class Names {
+ public:
+  struct Named {
+    Target target;
+    Rank rank = Rank::unused;
+    bool ambiguous = false;
+  };
+
+  void add_unused(const std::string& name) { add(name, {}, Rank::unused); }
+
+  /// `offset` is that of a block in its room.
+  void add_element(const shader::Slot& slot, std::uint32_t element, std::uint32_t entry, std::uint32_t offset) {
+    const std::vector<std::string> names = element_names(slot, element);
+    Target target{.slot = &slot,
+                  .entry = static_cast<std::uint16_t>(entry),
+                  .role = Role::resource,
+                  .access = access_of(slot),
+                  .stages = stages_of(slot.stages)};
+    offered.push_back(names[0]);
+    if (slot.kind == SlotKind::uniform_buffer) {
+      target.role = Role::block;
+      target.offset = offset;
+      target.bytes = slot.bytes;
+      target.most_bytes = align_up(slot.bytes, value_alignment);
+      target.binds = add_members(target, names);
+    } else if (slot.kind != SlotKind::sampler || slot.comparison) {
+      target.binds = require(names[0]);
+    }
+    for (const std::string& name : names) {
+      add(name, target, Rank::slot);
+    }
+  }
+
+  std::map<std::string, Named> all;
+  std::vector<std::string> required;
+  std::vector<std::string> offered;
+
+ private:
+  void add(const std::string& name, Target target, Rank rank) {
+    target.hash = Slot::hash_of(name);
+    const auto [known, added] = all.try_emplace(name, Named{target, rank});
+    if (!added && known->second.rank <= rank) {
+      known->second = {target, rank, known->second.rank == rank};
+    }
+  }
+
+  Mask require(const std::string& name) {
+    required.push_back(name);
+    return bit_mask(required.size() - 1);
+  }
+
+  Mask add_members(const Target& block, const std::vector<std::string>& block_names) {
+    const std::vector<shader::Member>& members = block.slot->members;
+    if (std::ranges::count(members, true, &shader::Member::used) > max_separate_members) {
+      return require(block_names[0]);
+    }
+    Mask binds;
+    for (const shader::Member& member : members) {
+      Target target = member_target(block, member);
+      const std::string qualified = member.name.empty() ? block_names[0] : block_names[0] + "." + member.name;
+      target.binds = member.used ? require(qualified) : Mask{};
+      binds.add(target.binds);
+      if (member.name.empty()) {
+        continue;
+      }
+      offered.push_back(qualified);
+      add(member.name, target, Rank::member);
+      for (const std::string& name : block_names) {
+        add(name + "." + member.name, target, Rank::member);
+      }
+    }
+    return binds;
+  }
+
+  static Target member_target(Target target, const shader::Member& member) {
+    std::uint32_t end = target.most_bytes;
+    for (const shader::Member& other : target.slot->members) {
+      end = other.offset > member.offset ? std::min(end, other.offset) : end;
+    }
+    target.role = Role::member;
+    target.offset += member.offset;
+    target.bytes = member.bytes;
+    target.most_bytes = member.bytes;
+    if (member.numeric) {
+      target.wrong_numbers = member.scalar == Scalar::floating ? Binding::Numbers::integer : Binding::Numbers::floating;
+    } else {
+      target.most_bytes =
+          std::max(member.bytes, std::min(align_up(member.bytes, value_alignment), end - member.offset));
+    }
+    return target;
+  }
+};
+
+}  // namespace
+
+Result<SlotTable> SlotTable::make(const shader::Program& program, std::uint32_t block_alignment) {
+  SlotTable table;
+  Names names;
+  if (program.constants.bytes > 0) {
+    names.add_element(program.constants, 0, no_entry, 0);
+    table.constant_bytes = align_up(program.constants.bytes, value_alignment);
+  }
+  for (const shader::Slot& slot : program.slots) {
+    if (slot.count > max_entries - table.elements.size()) {
+      return fail(ErrorCode::limit_exceeded, "with '{}', the shaders bind more than {} images, samplers and buffers",
+                  slot.names[0], max_entries);
+    }
+    GroupEntries& group = table.groups.at(slot.group);
+    group.first = group.count == 0 ? count_of(table.elements) : group.first;
+    group.count += slot.count;
+    for (std::uint32_t element = 0; element < slot.count; ++element) {
+      const bool block = slot.kind == SlotKind::uniform_buffer;
+      names.add_element(slot, element, count_of(table.elements), table.uniform_bytes);
+      table.elements.push_back({&slot, block ? table.uniform_bytes : 0});
+      table.uniform_bytes += block ? align_up(slot.bytes, std::max(block_alignment, value_alignment)) : 0;
+    }
+  }
+  if (names.required.size() > max_required) {
+    return fail(ErrorCode::limit_exceeded, "the shaders use {} resources and members of blocks, but may use {}",
+                names.required.size(), max_required);
+  }
+  for (const std::string& name : program.unused_names) {
+    names.add_unused(name);
+  }
+
+  // At most half full, so that a search is short and ends.
+  table.targets_.resize(std::bit_ceil(names.all.size() * 2 + 1));
+  table.mask_ = table.targets_.size() - 1;
+  for (const auto& [name, named] : names.all) {
+    if (table.find(named.target.hash) != nullptr) {
+      return fail(ErrorCode::pipeline_mismatch, "the name '{}' has the same hash as another; rename it", name);
+    }
+    std::uint64_t place = named.target.hash;
+    while (table.targets_[place & table.mask_].hash != 0) {
+      ++place;
+    }
+    table.targets_[place & table.mask_] = named.ambiguous ? Target{} : named.target;
+  }
+  for (std::size_t bit = 0; bit < names.required.size(); ++bit) {
+    table.required.add(bit_mask(bit));
+  }
+  table.required_names_ = std::move(names.required);
+  table.names_ = std::move(names.offered);
+  return table;
+}
+
+std::string SlotTable::missing(Mask bound) const {
+  std::vector<std::string> lacking;
+  for (std::size_t bit = 0; bit < required_names_.size(); ++bit) {
+    const Mask mask = bit_mask(bit);
+    if ((mask.low & bound.low) == 0 && (mask.high & bound.high) == 0) {
+      shader::add_name(lacking, required_names_[bit]);
+    }
+  }
+  return shader::quoted_list(lacking);
+}
+
+std::string SlotTable::names() const { return shader::quoted_list(names_); }
+
+}  // namespace weft::detail

@@ -1,0 +1,241 @@
+#include "shader/translate.hpp"
+
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "base/failure.hpp"
+
+namespace weft::shader {
+namespace {
+
+constexpr std::size_t max_include_depth = 64;
+constexpr std::size_t max_includes = 10'000;
+constexpr int default_glsl_version = 460;
+
+/// Text as the compiler wants it: one byte a character, without a byte order mark.
+std::string plain_text(std::string_view bytes) {
+  const bool little = bytes.starts_with("\xFF\xFE");
+  if (!little && !bytes.starts_with("\xFE\xFF")) {
+    return std::string(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  }
+  // Beyond ASCII, a character can only be in a comment.
+  std::string text;
+  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
+    text += bytes[little ? i + 1 : i] == 0 ? bytes[little ? i : i + 1] : '?';
+  }
+  return text;
+}
+
+/// Calls `visit` for each line, without its end.
+template <class Visit>
+void for_each_line(std::string_view text, Visit visit) {
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    visit(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+}
+
+bool has_pragma_once(std::string_view text) {
+  bool found = false;
+  for_each_line(text, [&](std::string_view line) {
+    std::string packed(line);
+    std::erase_if(packed, [](char c) { return c == ' ' || c == '\t'; });
+    found = found || packed.starts_with("#pragmaonce");
+  });
+  return found;
+}
+
+class Includer final : public glslang::TShader::Includer {
+ public:
+  Includer(const Translation& source, Dependencies& seen) : source_(source), seen_(seen) {}
+
+  IncludeResult* includeLocal(const char* name, const char* includer, std::size_t depth) override {
+    const std::string folder = depth > 1 ? folder_of(includer) : source_.folder;
+    return include(name, {&folder, 1}, depth);
+  }
+  IncludeResult* includeSystem(const char* name, const char* /*includer*/, std::size_t depth) override {
+    IncludeResult* found = include(name, source_.include_paths, depth);
+    return found != nullptr ? found : keep({}, "no such file beside the including file or in shader_paths");
+  }
+  void releaseInclude(IncludeResult* /*result*/) override {}
+
+ private:
+  IncludeResult* include(std::string name, std::span<const std::string> folders, std::size_t depth) {
+    if (depth > max_include_depth || results_.size() > max_includes) {
+      return keep({}, "includes nest too deeply; do files include each other without a guard?");
+    }
+    std::ranges::replace(name, '\\', '/');
+    const std::optional<SourceFile> file = find_file(name, folders, seen_);
+    if (!file) {
+      return nullptr;
+    }
+    std::string text = plain_text(file->bytes);
+    // glslang ignores this pragma.
+    if (has_pragma_once(text) && !included_once_.insert(file->path).second) {
+      text.clear();
+    }
+    return keep(file->path, text + "\n");
+  }
+
+  /// Without a path, `text` is the reason for a failure.
+  IncludeResult* keep(const std::string& path, std::string text) {
+    const std::string& kept = texts_.emplace_back(std::move(text));
+    return &results_.emplace_back(path, kept.data(), kept.size(), nullptr);
+  }
+
+  const Translation& source_;
+  Dependencies& seen_;
+  std::set<std::string> included_once_;
+  std::deque<std::string> texts_;
+  std::deque<IncludeResult> results_;
+};
+
+EShLanguage language_of(Stages stage) {
+  switch (stage) {
+    case Stages::vertex: return EShLangVertex;
+    case Stages::task: return EShLangTask;
+    case Stages::mesh: return EShLangMesh;
+    case Stages::fragment: return EShLangFragment;
+    default: return EShLangCompute;
+  }
+}
+
+Result<std::string> preamble_of(const Translation& source) {
+  std::string preamble;
+  if (!source.hlsl) {
+    preamble = "#extension GL_GOOGLE_include_directive : enable\n";
+    if (source.entry != "main") {
+      preamble += fmt::format("#define {} main\n", source.entry);
+    }
+  }
+  for (const Define& define : source.defines) {
+    const std::string line = define.name + " " + define.value;
+    if (define.name.empty() || define.name.find('=') != std::string::npos || line.ends_with('\\') ||
+        line.find_first_of("\r\n") != std::string::npos) {
+      return fail(ErrorCode::shader_compilation, "{}: the define '{}' must be a name with a value of one line",
+                  source.file.path, define.name);
+    }
+    preamble += fmt::format("#define {}\n", line);
+  }
+  return preamble;
+}
+
+void set_target(glslang::TShader& shader, const Translation& source) {
+  using namespace glslang;
+  shader.setEnvInput(source.hlsl ? EShSourceHlsl : EShSourceGlsl, shader.getStage(), EShClientVulkan, 100);
+  if (source.target <= 10) {
+    shader.setEnvClient(EShClientVulkan, EShTargetVulkan_1_0);
+    shader.setEnvTarget(EShTargetSpv, EShTargetSpv_1_0);
+  } else if (source.target == 11 || source.hlsl) {
+    // glslang declares HLSL's buffers in a way that later versions of SPIR-V forbid.
+    shader.setEnvClient(EShClientVulkan, EShTargetVulkan_1_1);
+    shader.setEnvTarget(EShTargetSpv, EShTargetSpv_1_3);
+  } else {
+    // SPIR-V 1.6 would add nothing but the need for more device features, even for `discard`.
+    shader.setEnvClient(EShClientVulkan, source.target == 12 ? EShTargetVulkan_1_2 : EShTargetVulkan_1_3);
+    shader.setEnvTarget(EShTargetSpv, EShTargetSpv_1_5);
+  }
+}
+
+/// The errors of a log, each as "file:line: text".
+Failure errors_in(std::string_view log, const std::string& path) {
+  std::string message;
+  for_each_line(log, [&](std::string_view line) {
+    constexpr std::string_view prefix = "ERROR: ";
+    const auto has = [line](std::string_view words) { return line.find(words) != std::string_view::npos; };
+    if (line.starts_with("WARNING") || line.empty() || has("compilation terminated") || has("No code generated")) {
+      return;
+    }
+    line.remove_prefix(line.starts_with(prefix) ? prefix.size() : 0);
+    message += fmt::format("\n{}", line.substr(0, line.find_last_not_of(' ') + 1));
+  });
+  return fail(ErrorCode::shader_compilation, "{} does not compile:{}", path, message);
+}
+
+Result<Binary> generate(const glslang::TProgram& program, EShLanguage language) {
+  Words words;
+  glslang::GlslangToSpv(*program.getIntermediate(language), words);
+  return Binary::parse(words);
+}
+
+bool lacks_location(const Binary& binary, const Instruction& global) {
+  if (global.op != spv::OpVariable ||
+      (storage_of(global) != spv::StorageClassInput && storage_of(global) != spv::StorageClassOutput)) {
+    return false;
+  }
+  return std::ranges::none_of(std::array{spv::DecorationLocation, spv::DecorationBuiltIn}, [&](spv::Decoration which) {
+    return binary.decoration(global.result, which) ||
+           binary.member_decoration(binary.element_type(global).result, 0, which);
+  });
+}
+
+/// The SPIR-V, in which locations that were not written can be told from those that were.
+Result<Words> generate_with_locations(glslang::TProgram& program, EShLanguage language) {
+  WEFT_TRY_SET(Binary binary, generate(program, language));
+  const auto unplaced = [&](const Instruction& global) { return lacks_location(binary, global); };
+  if (std::ranges::any_of(binary.globals(), unplaced) && program.mapIO()) {
+    // Only glslang's own numbering knows the order of declaration. The ids are the same in both.
+    WEFT_TRY_SET(const Binary numbered, generate(program, language));
+    for (const Instruction& global : binary.globals()) {
+      if (unplaced(global)) {
+        const std::uint32_t rank = numbered.decoration(global.result, spv::DecorationLocation).value_or(0);
+        binary.decorate(global.result, spv::DecorationLocation, first_unplaced_location + rank);
+      }
+    }
+  }
+  return binary.words();
+}
+
+}  // namespace
+
+Result<Words> translate(const Translation& source, Dependencies& seen) {
+  // glslang's tables belong to the process, and take longer to make than most shaders do.
+  [[maybe_unused]] static const bool started = glslang::InitializeProcess();
+
+  WEFT_TRY_SET(const std::string preamble, preamble_of(source));
+  const std::string text = plain_text(source.file.bytes) + "\n";
+  const char* characters = text.c_str();
+  const int length = static_cast<int>(text.size());
+  const char* name = source.file.path.c_str();
+
+  const EShLanguage language = language_of(source.stage);
+  glslang::TShader shader(language);
+  shader.setStringsWithLengthsAndNames(&characters, &length, &name, 1);
+  shader.setPreamble(preamble.c_str());
+  shader.setAutoMapBindings(true);
+  shader.setAutoMapLocations(true);
+  set_target(shader, source);
+  int rules = EShMsgSpvRules | EShMsgVulkanRules;
+  if (source.hlsl) {
+    shader.setEntryPoint(source.entry.c_str());
+    shader.setNoStorageFormat(true);
+    rules |= EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization;
+  }
+
+  Includer includer(source, seen);
+  if (!shader.parse(GetDefaultResources(), default_glsl_version, false, static_cast<EShMessages>(rules), includer)) {
+    return errors_in(shader.getInfoLog(), source.file.path);
+  }
+  glslang::TProgram program;
+  program.addShader(&shader);
+  if (!program.link(static_cast<EShMessages>(rules))) {
+    return errors_in(program.getInfoLog(), source.file.path);
+  }
+  if (std::string_view(program.getInfoLog()).find("Entry point not found") != std::string_view::npos) {
+    return fail(ErrorCode::shader_compilation, "{} has no function '{}'", source.file.path, source.entry);
+  }
+  return generate_with_locations(program, language);
+}
+
+std::string translator_version() {
+  const glslang::Version version = glslang::GetVersion();
+  return fmt::format("glslang {}.{}.{}", version.major, version.minor, version.patch);
+}
+
+}  // namespace weft::shader

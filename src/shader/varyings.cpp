@@ -1,0 +1,182 @@
+#include "shader/varyings.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/failure.hpp"
+#include "shader/names.hpp"
+#include "shader/translate.hpp"
+
+namespace weft::shader {
+namespace {
+
+bool is_unplaced(const Varying& varying) { return varying.location >= first_unplaced_location; }
+
+void place(Binary& binary, Varying& varying, std::uint32_t location) {
+  varying.location = location;
+  binary.decorate(varying.variable, spv::DecorationLocation, location);
+}
+
+/// Gives the unplaced ones the first free locations, in the order of their declaration.
+void place_in_order(Binary& binary, std::vector<Varying>& varyings) {
+  std::ranges::stable_sort(varyings, {}, &Varying::location);
+  for (Varying& varying : varyings) {
+    if (!is_unplaced(varying)) {
+      continue;
+    }
+    std::uint32_t location = 0;
+    const auto is_in_the_way = [&](const Varying& other) {
+      return !is_unplaced(other) && other.location < location + varying.locations &&
+             location < other.location + other.locations;
+    };
+    while (std::ranges::any_of(varyings, is_in_the_way)) {
+      ++location;
+    }
+    place(binary, varying, location);
+  }
+}
+
+std::string describe(const Cell& cell) {
+  const std::string_view kind = cell.scalar == Scalar::floating         ? "float"
+                                : cell.scalar == Scalar::signed_integer ? "int"
+                                                                        : "uint";
+  return fmt::format("{} x {}{}", cell.components, kind, cell.bits);
+}
+
+std::string label(const Varying& varying) {
+  return varying.name.empty() ? fmt::format("location {}", varying.location) : varying.name;
+}
+
+Failure not_given(const Reflection& producer, const Varying& input) {
+  std::vector<std::string> names;
+  for (const Varying& output : producer.outputs) {
+    names.push_back(label(output));
+  }
+  return fail(ErrorCode::pipeline_mismatch, "the fragment shader reads '{}'{}, but the {} shader's outputs are {}",
+              label(input), is_unplaced(input) ? "" : fmt::format(" at location {}", input.location),
+              stage_name(producer.stage), quoted_list(names));
+}
+
+Status check_cell(const Reflection& producer, const Varying& input, const Cell& cell) {
+  const std::uint32_t location = input.location + cell.location;
+  for (const Varying& output : producer.outputs) {
+    for (const Cell& given : output.cells) {
+      if (output.location + given.location != location || given.component != cell.component) {
+        continue;
+      }
+      if (given.components == cell.components && given.scalar == cell.scalar && given.bits == cell.bits) {
+        return {};
+      }
+      return fail(ErrorCode::pipeline_mismatch,
+                  "at location {}, the fragment shader reads '{}' as {}, but the {} shader writes '{}' as {}", location,
+                  label(input), describe(cell), stage_name(producer.stage), label(output), describe(given));
+    }
+  }
+  return not_given(producer, input);
+}
+
+const Varying* find_named(const std::vector<Varying>& varyings, const std::string& name) {
+  const auto found = std::ranges::find(varyings, name, &Varying::name);
+  return found != varyings.end() ? &*found : nullptr;
+}
+
+Status connect(Reflection& producer, Reflection& fragment) {
+  for (Varying& output : producer.outputs) {
+    const Varying* input = find_named(fragment.inputs, output.name);
+    if (is_unplaced(output) && input != nullptr && !is_unplaced(*input)) {
+      place(producer.binary, output, input->location);
+    }
+  }
+  place_in_order(producer.binary, producer.outputs);
+  for (Varying& input : fragment.inputs) {
+    if (is_unplaced(input)) {
+      const Varying* output = find_named(producer.outputs, input.name);
+      if (output == nullptr) {
+        return not_given(producer, input);
+      }
+      place(fragment.binary, input, output->location);
+    }
+    for (const Cell& cell : input.cells) {
+      WEFT_TRY(check_cell(producer, input, cell));
+    }
+  }
+  return {};
+}
+
+/// The module's type with these operands, which is added if it has none.
+Id type_id(Binary& binary, spv::Op op, const Words& operands) {
+  const auto found = std::ranges::find_if(
+      binary.globals(), [&](const Instruction& global) { return global.op == op && global.operands == operands; });
+  return found != binary.globals().end() ? found->result : binary.add_global(op, 0, operands);
+}
+
+/// Where a module keeps a point's size: in a variable, in a member of one, or nowhere.
+struct PointSize {
+  Id variable = 0;
+  std::optional<std::uint32_t> member;
+};
+
+PointSize find_point_size(const Binary& binary, const Instruction& entry) {
+  constexpr std::uint32_t built_in = spv::BuiltInPointSize;
+  for (const Id id : std::span(entry.operands).subspan(interface_start(entry))) {
+    if (binary.decoration(id, spv::DecorationBuiltIn) == built_in) {
+      return {id};
+    }
+    const Instruction& type = binary.element_type(binary.definition(id));
+    for (std::uint32_t i = 0; type.op == spv::OpTypeStruct && i < type.operands.size(); ++i) {
+      if (binary.member_decoration(type.result, i, spv::DecorationBuiltIn) == built_in) {
+        return {id, i};
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Status connect_stages(std::span<Reflection> stages) {
+  Reflection& last = stages.back();
+  place_in_order(stages[0].binary, stages[0].inputs);
+  place_in_order(last.binary, last.outputs);
+  return last.stage == Stages::fragment && stages.size() > 1 ? connect(stages[stages.size() - 2], last) : Status();
+}
+
+std::vector<Location> locations_of(std::span<const Varying> varyings) {
+  std::vector<Location> locations;
+  for (const Varying& varying : varyings) {
+    if (varying.used) {
+      const Cell& first = varying.cells[0];
+      locations.push_back(
+          {varying.name, varying.location, varying.locations, first.component + first.components, first.scalar});
+    }
+  }
+  std::ranges::sort(locations, {}, &Location::location);
+  return locations;
+}
+
+void default_point_size(Binary& binary) {
+  Instruction& entry = *std::ranges::find(binary.instructions(), spv::OpEntryPoint, &Instruction::op);
+  const PointSize size = find_point_size(binary, entry);
+  // The store comes first in the shader, so one of the shader's own replaces it.
+  const Instruction* start = &binary.definition(entry.operands[1]);
+  while (start->op == spv::OpFunction || start->op == spv::OpLabel || start->op == spv::OpVariable ||
+         start->op == spv::OpLine || start->op == spv::OpNoLine) {
+    ++start;
+  }
+  const Id number = type_id(binary, spv::OpTypeFloat, {32});
+  const Id pointer = type_id(binary, spv::OpTypePointer, {spv::StorageClassOutput, number});
+  Id target = size.variable;
+  if (target == 0) {
+    target = binary.add_global(spv::OpVariable, pointer, {spv::StorageClassOutput});
+    binary.decorate(target, spv::DecorationBuiltIn, spv::BuiltInPointSize);
+    entry.operands.push_back(target);
+  } else if (size.member) {
+    const Id index = binary.add_global(spv::OpConstant, type_id(binary, spv::OpTypeInt, {32, 1}), {*size.member});
+    target = binary.new_id();
+    binary.insert(*start, {spv::OpAccessChain, pointer, target, {size.variable, index}});
+  }
+  const Id one = binary.add_global(spv::OpConstant, number, {std::bit_cast<std::uint32_t>(1.0F)});
+  binary.insert(*start, {.op = spv::OpStore, .operands = {target, one}});
+}
+
+}  // namespace weft::shader
