@@ -1,0 +1,218 @@
+#include "vulkan/barriers.hpp"
+
+#include "vulkan/convert.hpp"
+#include "vulkan/resources.hpp"
+
+namespace weft::vulkan {
+namespace {
+
+/// Stages, and the accesses that may be named with them.
+struct Scope {
+  VkPipelineStageFlags2 stages = 0;
+  VkAccessFlags2 accesses = 0;
+};
+
+constexpr VkAccessFlags2 storage_read = VK_ACCESS_2_SHADER_STORAGE_READ_BIT;
+constexpr VkAccessFlags2 storage_both = storage_read | VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT;
+constexpr VkAccessFlags2 in_shaders = storage_both | VK_ACCESS_2_SHADER_SAMPLED_READ_BIT | VK_ACCESS_2_UNIFORM_READ_BIT;
+constexpr VkAccessFlags2 color_both = VK_ACCESS_2_COLOR_ATTACHMENT_READ_BIT | VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT;
+constexpr VkAccessFlags2 depth_both =
+    VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_READ_BIT | VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT;
+/// Vulkan counts the read of a depth resolve as a colour attachment's.
+constexpr VkAccessFlags2 resolve_read = VK_ACCESS_2_COLOR_ATTACHMENT_READ_BIT;
+constexpr VkAccessFlags2 all_writes = VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT | VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT |
+                                      VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT | VK_ACCESS_2_TRANSFER_WRITE_BIT;
+
+/// One for each bit of `Stage`.
+constexpr std::array<Scope, 9> single_stages{{
+    {VK_PIPELINE_STAGE_2_PRE_RASTERIZATION_SHADERS_BIT, in_shaders},
+    {VK_PIPELINE_STAGE_2_FRAGMENT_SHADER_BIT, in_shaders},
+    {VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT, in_shaders},
+    {VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT, VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT},
+    {VK_PIPELINE_STAGE_2_VERTEX_INPUT_BIT, VK_ACCESS_2_VERTEX_ATTRIBUTE_READ_BIT | VK_ACCESS_2_INDEX_READ_BIT},
+    {VK_PIPELINE_STAGE_2_EARLY_FRAGMENT_TESTS_BIT | VK_PIPELINE_STAGE_2_LATE_FRAGMENT_TESTS_BIT, depth_both},
+    {VK_PIPELINE_STAGE_2_COLOR_ATTACHMENT_OUTPUT_BIT, color_both},
+    {VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT, VK_ACCESS_2_TRANSFER_READ_BIT | VK_ACCESS_2_TRANSFER_WRITE_BIT},
+    {VK_PIPELINE_STAGE_2_HOST_BIT, VK_ACCESS_2_HOST_READ_BIT},
+}};
+
+/// One for each `Access`. A pass may read back what it has just written, by blending or testing for instance.
+constexpr std::array<VkAccessFlags2, access_count> single_accesses{
+    0,                                                             // none
+    VK_ACCESS_2_SHADER_SAMPLED_READ_BIT,                           // sampled
+    storage_read,                                                  // storage_read
+    VK_ACCESS_2_UNIFORM_READ_BIT,                                  // uniform
+    VK_ACCESS_2_VERTEX_ATTRIBUTE_READ_BIT,                         // vertex
+    VK_ACCESS_2_INDEX_READ_BIT,                                    // index
+    VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT,                         // indirect
+    VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_READ_BIT | resolve_read,  // depth_read
+    VK_ACCESS_2_TRANSFER_READ_BIT,                                 // copy_src
+    VK_ACCESS_2_HOST_READ_BIT,                                     // host_read
+    0,                                                             // present
+    color_both,                                                    // color_write
+    depth_both | resolve_read,                                     // depth_write
+    color_both,                                                    // resolve_write
+    storage_both,                                                  // storage_write
+    VK_ACCESS_2_TRANSFER_WRITE_BIT,                                // copy_dst
+    storage_both,                                                  // storage_write_part
+    VK_ACCESS_2_TRANSFER_WRITE_BIT,                                // copy_dst_part
+    color_both,                                                    // color_read_write
+    depth_both | resolve_read,                                     // depth_read_write
+    storage_both,                                                  // storage_read_write
+};
+
+constexpr unsigned first_write = index_of(Access::color_write);
+using ScopeTable = std::array<Scope, std::size_t{1} << single_stages.size()>;
+
+/// Every set of stages, as far as a queue has them.
+constexpr ScopeTable scopes_of(Stage available) {
+  ScopeTable table{};
+  for (unsigned set = 1; set < table.size(); ++set) {
+    const unsigned lowest = std::countr_zero(set);
+    table[set] = table[set & (set - 1)];
+    if (any(available | Stage::host, static_cast<Stage>(1U << lowest))) {
+      table[set].stages |= single_stages[lowest].stages;
+      table[set].accesses |= single_stages[lowest].accesses;
+    }
+  }
+  table[index_of(Stage::all)].stages = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT;
+  table[index_of(Stage::all | Stage::host)].stages =
+      VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_HOST_BIT;
+  return table;
+}
+
+/// Every set of `Count` accesses from `First` on.
+template <unsigned First, unsigned Count>
+constexpr auto access_table = [] {
+  std::array<VkAccessFlags2, std::size_t{1} << Count> table{};
+  for (unsigned set = 1; set < table.size(); ++set) {
+    table[set] = table[set & (set - 1)] | single_accesses[First + std::countr_zero(set)];
+  }
+  return table;
+}();
+
+constexpr std::array<ScopeTable, queue_count> scopes{
+    scopes_of(Stage::all), scopes_of(Stage::compute | Stage::indirect | Stage::copy), scopes_of(Stage::copy)};
+constexpr const auto& read_table = access_table<0, first_write>;
+constexpr const auto& write_table = access_table<first_write, access_count - first_write>;
+
+/// Fills the four masks that all kinds of barrier have.
+template <class Native>
+[[gnu::always_inline]] inline void set_masks(Native& native, const ScopeTable& table, SyncState before,
+                                             SyncState after) {
+  const Scope& source = table.data()[index_of(before.stages)];
+  const Scope& target = table.data()[index_of(after.stages)];
+  // Only writes need to be made available.
+  native.srcStageMask = source.stages;
+  native.srcAccessMask = write_table.data()[index_of(before.accesses) >> first_write] & source.accesses & all_writes;
+  native.dstStageMask = target.stages;
+  native.dstAccessMask = (read_table.data()[index_of(after.accesses) % read_table.size()] |
+                          write_table.data()[index_of(after.accesses) >> first_write]) &
+                         target.accesses;
+}
+
+[[gnu::always_inline]] inline void set_image(VkImageMemoryBarrier2& native, const ScopeTable& table,
+                                             const Barrier& barrier, Format format) {
+  set_masks(native, table, barrier.before, barrier.after);
+  if (native.srcStageMask == 0) [[unlikely]] {
+    // Whatever came before is behind a semaphore. A change of layout follows the wait only if it names a stage.
+    native.srcStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT;
+  }
+  native.oldLayout = to_vulkan(barrier.before.layout);
+  native.newLayout = to_vulkan(barrier.after.layout);
+  native.subresourceRange = subresources(aspects_of(format), barrier.range);
+}
+
+void join(SyncState& sum, const SyncState& more) {
+  sum.accesses |= more.accesses;
+  sum.stages |= more.stages;
+}
+
+}  // namespace
+
+VkPipelineStageFlags2 native_stages(Stage stages, Queue queue) {
+  return scopes[index_of(queue)][index_of(stages)].stages;
+}
+
+void BarrierStore::reset(const Structure& frame, std::span<rhi::Resource* const> resources, std::size_t barriers) {
+  declarations_ = frame.resources.data();
+  resources_ = resources.empty() ? nullptr : resources.data();
+  if (images_.size() < barriers) {
+    images_.resize(barriers, {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2});
+    image_resources_.resize(barriers);
+    buffers_.reserve(barriers);
+  }
+  image_count_ = 0;
+  buffers_.clear();
+  buffer_resources_.clear();
+}
+
+void BarrierStore::translate(std::span<const Barrier> barriers, Queue queue, BarrierCall& call) {
+  const ScopeTable& table = scopes[index_of(queue)];
+  const std::uint32_t first_image = image_count_;
+  const std::size_t first_buffer = buffers_.size();
+  SyncState before;
+  SyncState after;
+  for (const Barrier& barrier : barriers) {
+    if (barrier.from != barrier.to) [[unlikely]] {
+      transfer(barrier, queue);
+      continue;
+    }
+    if (barrier.before.layout != barrier.after.layout && barrier.after.layout != Layout::undefined) {
+      VkImageMemoryBarrier2& native = images_.data()[image_count_];
+      image_resources_.data()[image_count_++] = barrier.resource;
+      set_image(native, table, barrier, declarations_[barrier.resource].shape.format);
+      native.srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
+      native.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
+      native.image =
+          resources_ != nullptr ? handle_of(*static_cast<rhi::Image*>(resources_[barrier.resource])) : VK_NULL_HANDLE;
+      if (!barrier.first_use || native.srcAccessMask == 0) {
+        continue;
+      }
+    }
+    join(before, barrier.before);
+    join(after, barrier.after);
+  }
+  call.info = {.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
+               .memoryBarrierCount = (before.stages | after.stages) != Stage::none ? 1U : 0U,
+               .pMemoryBarriers = &call.global,
+               .bufferMemoryBarrierCount = static_cast<std::uint32_t>(buffers_.size() - first_buffer),
+               .pBufferMemoryBarriers = buffers_.data() + first_buffer,
+               .imageMemoryBarrierCount = image_count_ - first_image,
+               .pImageMemoryBarriers = images_.data() + first_image};
+  if (call.info.memoryBarrierCount != 0) {
+    call.global.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2;
+    call.global.pNext = nullptr;
+    set_masks(call.global, table, before, after);
+    if (contains(before.stages & after.stages, Stage::all)) [[unlikely]] {
+      call.global.srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT;
+      call.global.dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT;
+    }
+  }
+}
+
+void BarrierStore::transfer(const Barrier& barrier, Queue queue) {
+  const ScopeTable& table = scopes[index_of(queue)];
+  const ResourceDecl& declared = declarations_[barrier.resource];
+  const rhi::Resource* resource = resources_ != nullptr ? resources_[barrier.resource] : nullptr;
+  const auto set_families = [&](auto& native) {
+    native.srcQueueFamilyIndex = families_[index_of(barrier.from)];
+    native.dstQueueFamilyIndex = families_[index_of(barrier.to)];
+  };
+  if (declared.kind == ResourceKind::image) {
+    VkImageMemoryBarrier2& native = images_[image_count_];
+    image_resources_[image_count_++] = barrier.resource;
+    set_image(native, table, barrier, declared.shape.format);
+    set_families(native);
+    native.image = resource != nullptr ? handle_of(*static_cast<const rhi::Image*>(resource)) : VK_NULL_HANDLE;
+  } else {
+    VkBufferMemoryBarrier2& native = buffers_.emplace_back(
+        VkBufferMemoryBarrier2{.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2, .size = VK_WHOLE_SIZE});
+    buffer_resources_.push_back(barrier.resource);
+    set_masks(native, table, barrier.before, barrier.after);
+    set_families(native);
+    native.buffer = resource != nullptr ? handle_of(*static_cast<const rhi::Buffer*>(resource)) : VK_NULL_HANDLE;
+  }
+}
+
+}  // namespace weft::vulkan

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "vulkan/device.hpp"
+
+namespace weft::vulkan {
+
+/// The Vulkan stages that a set of Weft's stands for on a queue.
+VkPipelineStageFlags2 native_stages(Stage stages, Queue queue = Queue::graphics);
+
+/// What one barrier call is made of.
+struct BarrierCall {
+  VkDependencyInfo info;
+  VkMemoryBarrier2 global;
+};
+
+/// Turns Weft's barriers into Vulkan's, and holds the results.
+///
+/// Only a change of layout or of owner needs a barrier that names its resource. All else in a call is folded into one
+/// global barrier, whose scopes hold those of each barrier in it.
+///
+/// The first use of an aliased image is a change of layout whose source writes went to other resources. Its image
+/// barrier keeps the whole source scope, which is what the specification's "Memory Aliasing" asks of an image barrier
+/// between aliases, and which orders the change itself. But that barrier reaches only its own subresources, so those
+/// writes go into the global barrier too.
+class BarrierStore {
+ public:
+  explicit BarrierStore(const Families& families) : families_(families) {}
+
+  /// Forgets all, and makes room for this many barriers. With no `resources`, the results have no handles.
+  void reset(const Structure& frame, std::span<rhi::Resource* const> resources, std::size_t barriers);
+  /// Fills `call`, which must not move, and which stays valid until the next `reset`.
+  void translate(std::span<const Barrier> barriers, Queue queue, BarrierCall& call);
+
+  /// Appends what `call` promises, as far as Weft's terms can say it. It reads nothing but the native structures and
+  /// which resource each belongs to.
+  void raise(const BarrierCall& call, Queue queue, const Structure& frame, std::vector<Barrier>& raised) const;
+
+ private:
+  void transfer(const Barrier& barrier, Queue queue);
+
+  Families families_;
+  const ResourceDecl* declarations_ = nullptr;
+  rhi::Resource* const* resources_ = nullptr;
+  std::vector<VkImageMemoryBarrier2> images_;
+  std::vector<std::uint32_t> image_resources_;
+  std::uint32_t image_count_ = 0;
+  std::vector<VkBufferMemoryBarrier2> buffers_;
+  std::vector<std::uint32_t> buffer_resources_;
+};
+
+}  // namespace weft::vulkan

@@ -1,0 +1,102 @@
+#include "vulkan/lowering.hpp"
+
+#include "vulkan/convert.hpp"
+#include "vulkan/resources.hpp"
+
+namespace weft::vulkan {
+namespace {
+
+/// In the order of `LoadOp` and of `StoreOp`.
+constexpr std::array load_ops{VK_ATTACHMENT_LOAD_OP_LOAD, VK_ATTACHMENT_LOAD_OP_CLEAR, VK_ATTACHMENT_LOAD_OP_DONT_CARE};
+constexpr std::array store_ops{VK_ATTACHMENT_STORE_OP_STORE, VK_ATTACHMENT_STORE_OP_DONT_CARE,
+                               VK_ATTACHMENT_STORE_OP_NONE};
+
+Result<VkImageView> target_view(rhi::Resource* resource, Range range, bool depth) {
+  const rhi::ViewDesc desc{range, range.layer_count > 1 ? shader::ViewKind::flat_array : shader::ViewKind::flat,
+                           depth ? Usage::depth : Usage::color};
+  WEFT_TRY_SET(const rhi::View* view, static_cast<rhi::Image*>(resource)->view(desc));
+  return handle_of(*view);
+}
+
+Result<VkRenderingAttachmentInfo> lower_attachment(const Attachment& attachment, const FormatInfo& format,
+                                                   std::span<rhi::Resource* const> resources) {
+  VkRenderingAttachmentInfo native{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+                                   .imageLayout = to_vulkan(attachment.layout),
+                                   .loadOp = load_ops[index_of(attachment.load)],
+                                   .storeOp = store_ops[index_of(attachment.store)]};
+  WEFT_TRY_SET(native.imageView, target_view(resources[attachment.resource], attachment.range, format.depth));
+  if (attachment.resolve != no_index) {
+    // Sample zero is the only mode for integers, and the only one for depth that every device has.
+    const bool averages = !format.depth && format.scalar == Scalar::floating;
+    native.resolveMode = averages ? VK_RESOLVE_MODE_AVERAGE_BIT : VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
+    native.resolveImageLayout = to_vulkan(format.depth ? Layout::depth : Layout::color);
+    WEFT_TRY_SET(native.resolveImageView,
+                 target_view(resources[attachment.resolve], attachment.resolve_range, format.depth));
+  }
+  return native;
+}
+
+}  // namespace
+
+Status Lowering::lower(const Structure& frame, const Plan& plan, std::span<rhi::Resource* const> resources) {
+  store_.reset(frame, resources, plan.barriers.size());
+  if (calls_.size() < plan.steps.size()) {
+    calls_.resize(plan.steps.size());
+  }
+  for (const Batch& batch : plan.batches) {
+    BarrierCall* call = calls_.data() + batch.steps.first;
+    for (const Step& step : batch.steps.of(plan.steps)) {
+      if (step.barriers.count != 0) {
+        store_.translate(step.barriers.of(plan.barriers), batch.queue, *call);
+      }
+      ++call;
+    }
+  }
+  return resources.empty() && !frame.resources.empty() ? Status{} : lower_scopes(frame, plan, resources);
+}
+
+Status Lowering::lower_scopes(const Structure& frame, const Plan& plan, std::span<rhi::Resource* const> resources) {
+  const auto format_of = [&](std::uint32_t attachment) -> const FormatInfo& {
+    return info(frame.resources[plan.attachments[attachment].resource].shape.format);
+  };
+  attachments_.resize(plan.attachments.size());
+  scopes_.clear();
+  for (const RenderScope& scope : plan.scopes) {
+    for (std::uint32_t i = scope.attachments.first; i < scope.attachments.end(); ++i) {
+      WEFT_TRY_SET(attachments_[i], lower_attachment(plan.attachments[i], format_of(i), resources));
+    }
+    const std::uint32_t last = scope.attachments.end() - 1;
+    const VkRenderingAttachmentInfo* depth = scope.has_depth ? &attachments_[last] : nullptr;
+    scopes_.push_back({.info = {.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
+                                .renderArea = {.extent = {scope.width, scope.height}},
+                                .layerCount = scope.layers,
+                                .colorAttachmentCount = scope.attachments.count - (scope.has_depth ? 1 : 0),
+                                .pColorAttachments = attachments_.data() + scope.attachments.first,
+                                .pDepthAttachment = depth,
+                                .pStencilAttachment = scope.has_depth && format_of(last).stencil ? depth : nullptr},
+                       .viewport = flipped_viewport({0, 0, scope.width, scope.height}, 0, 1),
+                       .attachments = scope.attachments.count});
+  }
+  return {};
+}
+
+Result<Plan> Lowering::raise(const Structure& frame, const Plan& plan) const {
+  Plan raised = plan;
+  raised.barriers.clear();
+  for (const Batch& batch : plan.batches) {
+    for (std::uint32_t step = batch.steps.first; step < batch.steps.end(); ++step) {
+      const std::uint32_t first = count_of(raised.barriers);
+      if (plan.steps[step].barriers.count != 0) {
+        store_.raise(calls_[step], batch.queue, frame, raised.barriers);
+      }
+      raised.steps[step].barriers = {first, count_of(raised.barriers) - first};
+    }
+  }
+  return raised;
+}
+
+std::unique_ptr<rhi::LoweredPlan> Device::create_lowered_plan() {
+  return std::make_unique<Lowering>(*this, facts_.families);
+}
+
+}  // namespace weft::vulkan
