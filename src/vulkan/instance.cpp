@@ -97,7 +97,8 @@ Result<std::vector<const char*>> choose_extensions(std::span<const VkExtensionPr
       take(VK_EXT_SURFACE_MAINTENANCE_1_EXTENSION_NAME);
     }
   }
-  if (validate && !take(layer_settings_extension)) {
+  // The layer reads its settings without their extension, which loaders from before it refuse to turn on.
+  if (validate && !has_name(offered, layer_settings_extension)) {
     take(VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME);
   }
   return chosen;
@@ -132,7 +133,7 @@ Status Instance::create(const CreateOptions& options, bool validate) {
                                                .enabledValidationFeatureCount = 1,
                                                .pEnabledValidationFeatures = &synchronization};
   VkDebugUtilsMessengerCreateInfoEXT messenger = messenger_info(*log_);
-  if (has(layer_settings_extension)) {
+  if (has_name(offered, layer_settings_extension)) {
     messenger.pNext = &settings;
   } else if (has(VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME)) {
     messenger.pNext = &older_settings;

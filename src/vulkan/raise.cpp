@@ -27,31 +27,39 @@ Stage raise_stages(VkPipelineStageFlags2 mask) {
   return stages;
 }
 
-/// What an access reads, and what it writes.
-std::pair<VkAccessFlags2, VkAccessFlags2> needs_of(Access access) {
+/// Where an access happens, what it reads and what it writes.
+struct Needs {
+  Stage stages = Stage::none;
+  VkAccessFlags2 read = 0;
+  VkAccessFlags2 written = 0;
+};
+
+Needs needs_of(Access access) {
+  constexpr VkAccessFlags2 color_write = VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT;
+  constexpr VkAccessFlags2 depth_read = VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_READ_BIT;
+  constexpr VkAccessFlags2 storage_write = VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT;
   switch (access) {
-    case Access::sampled: return {VK_ACCESS_2_SHADER_SAMPLED_READ_BIT, 0};
-    case Access::storage_read: return {VK_ACCESS_2_SHADER_STORAGE_READ_BIT, 0};
-    case Access::uniform: return {VK_ACCESS_2_UNIFORM_READ_BIT, 0};
-    case Access::vertex: return {VK_ACCESS_2_VERTEX_ATTRIBUTE_READ_BIT, 0};
-    case Access::index: return {VK_ACCESS_2_INDEX_READ_BIT, 0};
-    case Access::indirect: return {VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT, 0};
-    case Access::depth_read: return {VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_READ_BIT, 0};
-    case Access::copy_src: return {VK_ACCESS_2_TRANSFER_READ_BIT, 0};
-    case Access::host_read: return {VK_ACCESS_2_HOST_READ_BIT, 0};
-    case Access::resolve_write: return {0, VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT};
+    case Access::sampled: return {Stage::shaders, VK_ACCESS_2_SHADER_SAMPLED_READ_BIT};
+    case Access::storage_read: return {Stage::shaders, VK_ACCESS_2_SHADER_STORAGE_READ_BIT};
+    case Access::uniform: return {Stage::shaders, VK_ACCESS_2_UNIFORM_READ_BIT};
+    case Access::vertex: return {Stage::vertex_input, VK_ACCESS_2_VERTEX_ATTRIBUTE_READ_BIT};
+    case Access::index: return {Stage::vertex_input, VK_ACCESS_2_INDEX_READ_BIT};
+    case Access::indirect: return {Stage::indirect, VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT};
+    case Access::depth_read: return {Stage::depth_test, depth_read};
+    case Access::copy_src: return {Stage::copy, VK_ACCESS_2_TRANSFER_READ_BIT};
+    case Access::host_read: return {Stage::host, VK_ACCESS_2_HOST_READ_BIT};
+    case Access::resolve_write: return {Stage::color_output, 0, color_write};
     case Access::color_write:
-    case Access::color_read_write:
-      return {VK_ACCESS_2_COLOR_ATTACHMENT_READ_BIT, VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT};
+    case Access::color_read_write: return {Stage::color_output, VK_ACCESS_2_COLOR_ATTACHMENT_READ_BIT, color_write};
     case Access::depth_write:
     case Access::depth_read_write:
-      return {VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_READ_BIT, VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT};
+      return {Stage::depth_test, depth_read, VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT};
     case Access::storage_write:
-    case Access::storage_write_part: return {0, VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT};
-    case Access::storage_read_write: return {VK_ACCESS_2_SHADER_STORAGE_READ_BIT, VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT};
+    case Access::storage_write_part: return {Stage::shaders, 0, storage_write};
+    case Access::storage_read_write: return {Stage::shaders, VK_ACCESS_2_SHADER_STORAGE_READ_BIT, storage_write};
     case Access::copy_dst:
-    case Access::copy_dst_part: return {0, VK_ACCESS_2_TRANSFER_WRITE_BIT};
-    default: return {0, 0};
+    case Access::copy_dst_part: return {Stage::copy, 0, VK_ACCESS_2_TRANSFER_WRITE_BIT};
+    default: return {};
   }
 }
 
@@ -66,12 +74,12 @@ Barrier raise_masks(const Native& native, Queue queue) {
   barrier.after.stages = raise_stages(native.dstStageMask);
   for (unsigned i = 0; i < access_count; ++i) {
     const auto access = static_cast<Access>(i);
-    const auto [read, written] = needs_of(access);
-    // An execution dependency is all that an earlier read needs.
-    if (covers(native.srcAccessMask, written, VK_ACCESS_2_MEMORY_WRITE_BIT)) {
+    const auto [stages, read, written] = needs_of(access);
+    if (any(barrier.before.stages, stages) && writes(access) &&
+        covers(native.srcAccessMask, written, VK_ACCESS_2_MEMORY_WRITE_BIT)) {
       barrier.before.accesses |= bit(access);
     }
-    if (covers(native.dstAccessMask, read, VK_ACCESS_2_MEMORY_READ_BIT) &&
+    if (any(barrier.after.stages, stages) && covers(native.dstAccessMask, read, VK_ACCESS_2_MEMORY_READ_BIT) &&
         covers(native.dstAccessMask, written, VK_ACCESS_2_MEMORY_WRITE_BIT)) {
       barrier.after.accesses |= bit(access);
     }
