@@ -1,0 +1,23 @@
+target_sources(
+  weft_plan
+  PRIVATE access_rules.cpp
+          barriers.cpp
+          budget.cpp
+          check_attachments.cpp
+          check_passes.cpp
+          check_resources.cpp
+          cull.cpp
+          dependencies.cpp
+          identities.cpp
+          imports.cpp
+          lifetimes.cpp
+          misuse.cpp
+          pass_graph.cpp
+          place.cpp
+          planner.cpp
+          queues.cpp
+          schedule.cpp
+          scopes.cpp
+          skyline.cpp
+          small.cpp
+          versions.cpp)

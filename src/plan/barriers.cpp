@@ -1,0 +1,333 @@
+#include "plan/barriers.hpp"
+
+namespace weft::planning {
+namespace {
+
+using Phase = CellState::Phase;
+using Loan = BarrierScratch::Loan;
+using Owners = BarrierScratch::Owners;
+
+constexpr auto all_accesses = static_cast<Accesses>((1U << access_count) - 2);
+constexpr std::array<Queue, 2> second_queues{Queue::compute, Queue::transfer};
+
+/// Grows `range` by `next` if that lies right behind it.
+bool extend(Range& range, Range next) {
+  if (range.first_mip == next.first_mip && range.mip_count == next.mip_count &&
+      range.first_layer + range.layer_count == next.first_layer) {
+    range.layer_count = static_cast<std::uint16_t>(range.layer_count + next.layer_count);
+    return true;
+  }
+  if (range.first_layer == next.first_layer && range.layer_count == next.layer_count &&
+      range.first_mip + range.mip_count == next.first_mip) {
+    range.mip_count = static_cast<std::uint8_t>(range.mip_count + next.mip_count);
+    return true;
+  }
+  return false;
+}
+
+/// Walks the steps in submission order with the state of each cell.
+class BarrierPlacer {
+ public:
+  BarrierPlacer(Workspace& work, BarrierScratch& scratch)
+      : work_(work), plan_(*work.plan), scratch_(scratch), cells_(filled(scratch.cells, work.cells.size(), {})) {}
+
+  void place() {
+    plan_.batches.clear();
+    plan_.steps.clear();
+    plan_.barriers.clear();
+    scratch_.first_uses.clear();
+    enter_imports();
+    plan_.batches.emplace_back();
+    for (const Section& section : work_.sections) {
+      if (section.forks()) {
+        add_fork(section);
+      } else {
+        add_steps(section.on(Queue::graphics));
+      }
+    }
+    leave_imports();
+    follow_previous_owners();
+  }
+
+ private:
+  std::span<CellState> cells_of(std::uint32_t resource) {
+    return cells_.subspan(work_.resources[resource].cells.first, work_.resources[resource].cells.count);
+  }
+
+  void enter_imports() {
+    for (const ImportState& import : plan_.imports) {
+      const bool acquired = any(work_.resources[import.resource].import, ResourceFlags::acquired);
+      std::ranges::fill(cells_of(import.resource),
+                        CellState{.state = acquired ? SyncState{} : import.entry,
+                                  .phase = any(import.entry.accesses, write_accesses) ? Phase::written : Phase::read});
+    }
+  }
+
+  /// Ends a step with the barriers since the last one, unless it would be empty.
+  void end_step(Slice passes) {
+    const Slice barriers{step_barriers_, count_of(plan_.barriers) - step_barriers_};
+    if (barriers.count + passes.count > 0) {
+      plan_.steps.push_back({barriers, passes});
+      ++plan_.batches.back().steps.count;
+      step_barriers_ = barriers.end();
+      next_pass_ = passes.end();
+    }
+  }
+  void end_step() { end_step({next_pass_, 0}); }
+
+  void add_steps(Slice steps) {
+    for (const Slice& passes : steps.of(work_.step_passes)) {
+      if (work_.options.full_barriers) {
+        plan_.barriers.push_back({.before = {write_accesses, Stage::all}, .after = {all_accesses, Stage::all}});
+      }
+      for (const std::uint32_t index : Indices(passes.first, passes.end())) {
+        for (const Touch& touch : work_.touches_of(plan_.passes[index].pass)) {
+          PlannedResource& planned = plan_.resources[touch.resource];
+          planned.first_pass = std::min(planned.first_pass, index);
+          planned.last_pass = index;
+          if (!any(touch.effect, Effect::in_scope | Effect::manual)) {
+            prepare(touch);
+          }
+        }
+      }
+      end_step(passes);
+    }
+  }
+
+  /// Makes a cell ready for a touch.
+  void prepare(const Touch& touch) {
+    CellState& cell = cells_[touch.cell];
+    const bool writes = any(touch.effect, Effect::writes);
+    const bool same_layout = cell.phase == Phase::read && cell.state.layout == touch.state.layout;
+    if (same_layout && !writes) {
+      widen(cell.state, touch.state);
+      if (cell.barrier != no_index) {
+        widen(plan_.barriers[cell.barrier].after, touch.state);
+      }
+      cell.use = touch.use;
+      return;
+    }
+    const bool covered = same_layout && cell.state.stages == Stage::none;
+    const std::uint32_t barrier = covered ? no_index : add_barrier(touch.resource, touch.cell, touch.state, touch.use);
+    cell = {touch.state, barrier, touch.use, writes ? Phase::written : Phase::read};
+  }
+
+  /// Adds a barrier from a cell's state to `after`, or widens the last one's range to it. Gives its index.
+  std::uint32_t add_barrier(std::uint32_t resource, std::uint32_t index, SyncState after, std::uint32_t use) {
+    const CellState& cell = cells_[index];
+    const bool first_use = cell.phase == Phase::unborn;
+    SyncState before = cell.state;
+    if (before.stages == Stage::none) {
+      // This chains a change of layout to the wait for a semaphore.
+      before.stages = after.stages;
+    }
+    const std::uint32_t count = count_of(plan_.barriers);
+    if (index != resource && count > step_barriers_) {
+      Barrier& last = plan_.barriers.back();
+      if (last.after_use == use && last.resource == resource && last.first_use == first_use && last.before == before &&
+          last.after == after && extend(last.range, work_.cells[index])) {
+        return count - 1;
+      }
+    }
+    if (first_use) {
+      scratch_.first_uses.push_back(count);
+    }
+    plan_.barriers.push_back(
+        {resource, work_.cells[index], Queue::graphics, Queue::graphics, before, after, first_use, cell.use, use});
+    return count;
+  }
+
+  void begin_batch(Queue queue, std::array<std::uint32_t, queue_count> waits) {
+    plan_.batches.push_back({queue, {count_of(plan_.steps), 0}, waits});
+  }
+
+  /// The graphics queue brings the cells that other queues use into their first layouts, lends them out, runs its
+  /// own steps meanwhile, and then waits for the others.
+  void add_fork(const Section& section) {
+    for (const Queue queue : second_queues) {
+      list_loans(section.on(queue), queue);
+    }
+    end_step();
+    for (const Queue queue : second_queues) {
+      release(queue, Queue::graphics, queue);
+    }
+    end_step();
+    const std::uint32_t fork = count_of(plan_.batches) - 1;
+    std::array<std::uint32_t, queue_count> joined = Batch{}.waits;
+    for (const Queue queue : second_queues) {
+      if (section.on(queue).count > 0) {
+        joined[index_of(queue)] = count_of(plan_.batches);
+        begin_batch(queue, {fork, no_index, no_index});
+        add_lent_steps(section.on(queue), queue);
+      }
+    }
+    if (section.on(Queue::graphics).count > 0) {
+      begin_batch(Queue::graphics, Batch{}.waits);
+      add_steps(section.on(Queue::graphics));
+    }
+    begin_batch(Queue::graphics, joined);
+    for (const Queue queue : second_queues) {
+      acquire(queue, queue, Queue::graphics);
+    }
+    end_step();
+  }
+
+  void list_loans(Slice steps, Queue queue) {
+    std::vector<Loan>& loans = scratch_.loans[index_of(queue)];
+    loans.clear();
+    const std::span<std::uint32_t> loan_of = room(scratch_.loan_of, work_.cells.size());
+    for (const Slice& passes : steps.of(work_.step_passes)) {
+      for (const PlannedPass& pass : passes.of(plan_.passes)) {
+        for (const Touch& touch : work_.touches_of(pass.pass)) {
+          const Resource& resource = work_.resources[touch.resource];
+          if (resource.timeline == queue) {
+            continue;
+          }
+          // Stale entries of `loan_of` fail this test, so it is never cleared.
+          if (loan_of[touch.cell] >= loans.size() || loans[loan_of[touch.cell]].cell != touch.cell) {
+            if (cells_[touch.cell].phase == Phase::unborn || cells_[touch.cell].state.layout != touch.state.layout) {
+              prepare(touch);
+            }
+            loan_of[touch.cell] = count_of(loans);
+            const bool transfer = work_.device->ownership_transfers && any(resource.import, ResourceFlags::exclusive);
+            loans.push_back({touch.cell, touch.resource, false, transfer, cells_[touch.cell]});
+          }
+          Loan& loan = loans[loan_of[touch.cell]];
+          loan.changed |= any(touch.effect, Effect::writes) || touch.state.layout != loan.before.state.layout;
+        }
+      }
+    }
+  }
+
+  /// Forgets a cell's accesses, because a semaphore covers them.
+  static void cover(CellState& cell) { cell = {{.layout = cell.state.layout}, no_index, cell.use, Phase::read}; }
+
+  void add_lent_steps(Slice steps, Queue queue) {
+    for (const Loan& loan : scratch_.loans[index_of(queue)]) {
+      cover(cells_[loan.cell]);
+    }
+    acquire(queue, Queue::graphics, queue);
+    end_step();
+    add_steps(steps);
+    release(queue, queue, Queue::graphics);
+    end_step();
+    for (const Loan& loan : scratch_.loans[index_of(queue)]) {
+      if (loan.changed) {
+        cover(cells_[loan.cell]);
+      } else {
+        // The graphics queue may be reading it at the same time, and then needs its own barrier from the last write.
+        cells_[loan.cell] = loan.before;
+      }
+    }
+  }
+
+  void release(Queue borrower, Queue from, Queue to) {
+    for (const Loan& loan : scratch_.loans[index_of(borrower)]) {
+      if (const CellState& cell = cells_[loan.cell]; loan.transfer) {
+        plan_.barriers.push_back({loan.resource, work_.cells[loan.cell], from, to, cell.state,
+                                  SyncState{.layout = cell.state.layout}, false, cell.use});
+      }
+    }
+  }
+
+  /// An acquire acts like a barrier before readers: later readers widen it, and anything else chains to its stage.
+  void acquire(Queue borrower, Queue from, Queue to) {
+    for (const Loan& loan : scratch_.loans[index_of(borrower)]) {
+      if (CellState& cell = cells_[loan.cell]; loan.transfer) {
+        const SyncState state{Accesses::none, to == Queue::compute ? Stage::compute : Stage::copy, cell.state.layout};
+        cell = {state, count_of(plan_.barriers), cell.use, Phase::read};
+        plan_.barriers.push_back({loan.resource, work_.cells[loan.cell], from, to, state, state, false, cell.use});
+      }
+    }
+  }
+
+  /// Brings one cell of an import into the state `exit`.
+  void leave(std::uint32_t resource, std::uint32_t index, const SyncState& exit) {
+    const CellState& cell = cells_[index];
+    const Access asked = exit_of(work_.frame.resources[resource]);
+    const bool may_be_writing = any(exit.accesses, write_accesses);
+    bool needs_barrier = cell.state.layout != exit.layout;
+    if (cell.phase == Phase::written) {
+      needs_barrier |= cell.use != no_index && (asked != Access::none || !may_be_writing);
+    } else if (writes(asked)) {
+      needs_barrier = true;
+    } else if (asked == Access::host_read && cell.barrier == no_index) {
+      // A semaphore makes a write visible to the device, but not to the host.
+      needs_barrier |= any(work_.resources[resource].used, write_accesses);
+    }
+    if (needs_barrier) {
+      add_barrier(resource, index, exit, no_index);
+    } else if (cell.phase == Phase::read && cell.barrier != no_index &&
+               (!may_be_writing || cell.state.accesses == Accesses::none)) {
+      widen(plan_.barriers[cell.barrier].after, exit);
+    }
+  }
+
+  [[nodiscard]] std::uint32_t batch_of(std::uint32_t pass) const {
+    const auto step = std::ranges::upper_bound(plan_.steps, pass, {}, [](const Step& at) { return at.passes.end(); });
+    const auto batch = std::ranges::upper_bound(plan_.batches, static_cast<std::uint32_t>(step - plan_.steps.begin()),
+                                                {}, [](const Batch& at) { return at.steps.end(); });
+    return std::min(static_cast<std::uint32_t>(batch - plan_.batches.begin()), count_of(plan_.batches) - 1);
+  }
+
+  void leave_imports() {
+    // The last step's call takes these barriers too, if its passes are done with the imports that need them.
+    const Step last = plan_.batches.back().steps.count > 0 ? plan_.steps.back() : Step{};
+    bool fits_last_step = last.barriers.count > 0 && last.passes.count > 0;
+    for (ImportState& import : plan_.imports) {
+      const Resource& resource = work_.resources[import.resource];
+      const PlannedResource& planned = plan_.resources[import.resource];
+      const std::size_t count = plan_.barriers.size();
+      for (const std::uint32_t index : Indices(resource.cells.first, resource.cells.end())) {
+        leave(import.resource, index, import.exit);
+      }
+      fits_last_step &=
+          plan_.barriers.size() == count || resource.touches == 0 || planned.last_pass < last.passes.first;
+      import.first_batch = plan_.batches.size() > 1 ? batch_of(planned.first_pass) : 0;
+    }
+    if (fits_last_step) {
+      plan_.steps.back().barriers.count = count_of(plan_.barriers) - last.barriers.first;
+    } else {
+      end_step();
+    }
+  }
+
+  /// Makes each first use wait for the last uses of its bytes, which are known only now.
+  void follow_previous_owners() {
+    const std::span<Owners> leaving = filled(scratch_.leaving, work_.block_count, {});
+    const std::span<Owners> arriving = filled(scratch_.arriving, work_.block_count, {});
+    for (const std::uint32_t index : work_.transients) {
+      Owners& owners = leaving[work_.block_of[index]];
+      for (const CellState& cell : cells_of(index)) {
+        widen(owners.state, cell.state);
+        owners.use = cell.use != no_index ? cell.use : owners.use;
+      }
+    }
+    for (const Handover& handover : work_.handovers) {
+      widen(arriving[handover.to].state, leaving[handover.from].state);
+      arriving[handover.to].use = leaving[handover.from].use;
+    }
+    for (const std::uint32_t index : scratch_.first_uses) {
+      Barrier& barrier = plan_.barriers[index];
+      const Owners& owners = arriving[work_.block_of[barrier.resource]];
+      barrier.before_use = owners.use;
+      if (owners.state.stages != Stage::none) {
+        barrier.before = owners.state;
+      }
+    }
+  }
+
+  Workspace& work_;
+  Plan& plan_;
+  BarrierScratch& scratch_;
+  std::span<CellState> cells_;
+  /// Where the barriers and the passes of the step that is being built begin.
+  std::uint32_t step_barriers_ = 0;
+  std::uint32_t next_pass_ = 0;
+};
+
+}  // namespace
+
+void place_barriers(Workspace& work, BarrierScratch& scratch) { BarrierPlacer(work, scratch).place(); }
+
+}  // namespace weft::planning

@@ -1,0 +1,51 @@
+#include "plan/pass_graph.hpp"
+
+namespace weft::planning {
+
+void PassGraph::reset(std::uint32_t passes, std::size_t edges) {
+  heads_.assign(passes, no_index);
+  edge_count_ = 0;
+  make_room(edges);
+}
+
+std::span<const std::uint32_t> PassGraph::sort(std::span<std::uint32_t> order) {
+  roots_.assign(order.begin(), order.end());
+  const std::span<Mark> marks = filled(marks_, heads_.size(), Mark::unseen);
+  const std::span<std::uint32_t> path = room(path_, order.size());
+  const std::span<std::uint32_t> path_edges = room(path_edges_, order.size());
+  std::size_t sorted = 0;
+  for (const std::uint32_t root : roots_) {
+    if (marks[root] == Mark::done) {
+      continue;
+    }
+    std::size_t depth = 0;
+    std::uint32_t pass = root;
+    std::uint32_t edge = heads_[root];
+    while (true) {
+      while (edge != no_index && marks[edges_[edge].from] == Mark::done) {
+        edge = edges_[edge].next;
+      }
+      if (edge == no_index) {
+        marks[pass] = Mark::done;
+        order[sorted++] = pass;
+        if (depth-- == 0) {
+          break;
+        }
+        pass = path[depth];
+        edge = path_edges[depth];
+        continue;
+      }
+      marks[pass] = Mark::on_path;
+      path[depth] = pass;
+      path_edges[depth++] = edge;
+      pass = edges_[edge].from;
+      edge = heads_[pass];
+      if (marks[pass] == Mark::on_path) {
+        return {std::ranges::find(path, pass), path.begin() + static_cast<std::ptrdiff_t>(depth)};
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace weft::planning

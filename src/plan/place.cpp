@@ -1,0 +1,182 @@
+#include "plan/place.hpp"
+
+#include <functional>
+#include <tuple>
+
+#include "base/failure.hpp"
+#include "plan/phases.hpp"
+
+namespace weft::planning {
+namespace {
+
+/// Asks again for the footprints that the schedule changes.
+Status update_footprints(Workspace& work) {
+  const bool lazy_memory = work.device->memoryless_attachments && work.options.extra_usage == Usage::none;
+  for (const std::uint32_t index : work.transients) {
+    const Resource& resource = work.resources[index];
+    PlannedResource& planned = work.plan->resources[index];
+    // Within one step, only a rendering scope can both write a cell and use it again.
+    const bool memoryless = lazy_memory && contains(color_accesses | depth_accesses, resource.used) &&
+                            work.lifetimes[index].first == work.lifetimes[index].last;
+    if (memoryless != any(planned.usage, Usage::memoryless) || resource.shared != planned.shared) {
+      planned.usage = without(planned.usage, Usage::memoryless) | (memoryless ? Usage::memoryless : Usage::none);
+      planned.shared = resource.shared;
+      WEFT_TRY(ask_footprint(work, index));
+    }
+  }
+  return {};
+}
+
+/// Transients share a heap only within one group.
+std::uint64_t group_of(const Workspace& work, std::uint32_t resource) {
+  return std::uint64_t{work.footprints[resource].heap_class} * queue_count +
+         index_of(work.resources[resource].timeline);
+}
+
+/// Stacks the transients of one group into blocks, with offsets from each block's start, and keeps the others in
+/// `sorted`. Gives the group's class.
+std::uint32_t stack_group(Workspace& work, PlaceScratch& scratch) {
+  const std::uint64_t group = group_of(work, scratch.sorted.front());
+  // Small blocks leave less unused where heaps are limited.
+  const std::uint64_t most_bytes = work.device->max_heap_bytes / 16;
+  const std::size_t first_block = scratch.blocks.size();
+  std::size_t others = 0;
+  for (const std::uint32_t index : scratch.sorted) {
+    if (group_of(work, index) != group) {
+      scratch.sorted[others++] = index;
+      continue;
+    }
+    const Footprint& footprint = work.footprints[index];
+    const Lifetime steps = work.options.alias ? work.lifetimes[index] : Lifetime{0, 0};
+    if (scratch.blocks.size() == first_block || !work.options.alias || scratch.blocks.back().steps != steps ||
+        scratch.blocks.back().alignment != footprint.alignment ||
+        scratch.blocks.back().bytes + footprint.bytes > most_bytes) {
+      scratch.blocks.push_back({.steps = steps, .alignment = footprint.alignment});
+    }
+    Block& block = scratch.blocks.back();
+    PlannedResource& planned = work.plan->resources[index];
+    planned.offset = align_up(block.bytes, footprint.alignment);
+    planned.bytes = footprint.bytes;
+    block.bytes = planned.offset + footprint.bytes;
+    work.block_of[index] = count_of(scratch.blocks) - 1;
+  }
+  scratch.sorted.resize(others);
+  return static_cast<std::uint32_t>(group / queue_count);
+}
+
+void place_in_heaps(Workspace& work, PlaceScratch& scratch) {
+  std::vector<Heap>& heaps = work.plan->heaps;
+  scratch.blocks.clear();
+  while (!scratch.sorted.empty()) {
+    const std::uint32_t first_block = count_of(scratch.blocks);
+    const std::size_t first_heap = heaps.size();
+    const std::uint32_t heap_class = stack_group(work, scratch);
+    scratch.skyline.pack(std::span(scratch.blocks).subspan(first_block), first_block, work.device->max_heap_bytes,
+                         heaps, work.handovers);
+    for (Heap& heap : std::span(heaps).subspan(first_heap)) {
+      heap.heap_class = heap_class;
+    }
+  }
+  work.block_count = count_of(scratch.blocks);
+  for (const std::uint32_t index : work.transients) {
+    const Block& block = scratch.blocks[work.block_of[index]];
+    work.plan->resources[index].heap = block.heap;
+    work.plan->resources[index].offset += block.offset;
+  }
+}
+
+/// Transients can be one pooled object only if this is the same.
+auto pool_key(const Workspace& work, std::uint32_t index) {
+  const ResourceDecl& resource = work.frame.resources[index];
+  const ImageShape shape = resource.kind == ResourceKind::image ? resource.shape : ImageShape{};
+  return std::tuple(resource.kind, resource.bytes, shape.size.width, shape.size.height, shape.size.depth, shape.mips,
+                    shape.layers, shape.samples, shape.format, shape.kind, work.resources[index].shared,
+                    group_of(work, index), any(work.plan->resources[index].usage, Usage::memoryless));
+}
+
+/// Makes a transient's pooled object large enough for it.
+void size_pooled(Workspace& work, std::uint32_t index) {
+  const Footprint& footprint = work.footprints[index];
+  PlannedResource& planned = work.plan->resources[index];
+  Heap& heap = work.plan->heaps[planned.heap];
+  planned.bytes = footprint.bytes;
+  heap = {footprint.heap_class, std::max(heap.bytes, footprint.bytes), std::max(heap.alignment, footprint.alignment)};
+}
+
+/// Gives each transient, by rising first step, the object that has been free the longest, or a new one. Each
+/// transient is a block of its own.
+void place_in_pools(Workspace& work, PlaceScratch& scratch) {
+  using Pooled = PlaceScratch::Pooled;
+  std::ranges::sort(scratch.sorted, {}, [&](std::uint32_t index) {
+    return std::tuple(pool_key(work, index), work.lifetimes[index].first, index);
+  });
+  std::vector<Pooled>& pool = scratch.pool;
+  const auto close_pool = [&] {
+    for (const Pooled& object : pool) {
+      work.handovers.push_back({object.last, object.first});
+    }
+    pool.clear();
+  };
+  for (const std::uint32_t index : scratch.sorted) {
+    if (!pool.empty() && pool_key(work, pool.front().first) != pool_key(work, index)) {
+      close_pool();
+    }
+    PlannedResource& planned = work.plan->resources[index];
+    if (work.options.alias && !pool.empty() && pool.front().free_from <= work.lifetimes[index].first) {
+      std::ranges::pop_heap(pool, std::greater{}, &Pooled::free_from);
+      work.handovers.push_back({pool.back().last, index});
+      planned.heap = work.plan->resources[pool.back().first].heap;
+    } else {
+      pool.push_back({.first = index});
+      planned.heap = count_of(work.plan->heaps);
+      work.plan->heaps.emplace_back();
+    }
+    pool.back().last = index;
+    pool.back().free_from = work.lifetimes[index].last + 1;
+    std::ranges::push_heap(pool, std::greater{}, &Pooled::free_from);
+    planned.offset = 0;
+    work.block_of[index] = index;
+    size_pooled(work, index);
+  }
+  close_pool();
+  work.block_count = count_of(work.resources);
+}
+
+}  // namespace
+
+Status place(Workspace& work, PlaceScratch& scratch) {
+  WEFT_TRY(update_footprints(work));
+  work.plan->heaps.clear();
+  work.handovers.clear();
+  room(work.block_of, work.resources.size());
+  if (!work.device->placed_memory) {
+    scratch.sorted = work.transients;
+    place_in_pools(work, scratch);
+    return {};
+  }
+  const std::span<std::uint32_t> by_last = room(scratch.by_last, work.transients.size());
+  scratch.sorted.resize(work.transients.size());
+  work.sorter.sort(work.transients, by_last, work.step_count,
+                   [&](std::uint32_t index) { return work.step_count - 1 - work.lifetimes[index].last; });
+  work.sorter.sort(by_last, scratch.sorted, work.step_count,
+                   [&](std::uint32_t index) { return work.lifetimes[index].first; });
+  place_in_heaps(work, scratch);
+  return {};
+}
+
+Status unite_pooled_usages(Workspace& work, PlaceScratch& scratch) {
+  const std::span<Usage> usages = filled(scratch.usages, work.plan->heaps.size(), Usage::none);
+  for (const std::uint32_t index : work.transients) {
+    usages[work.plan->resources[index].heap] |= work.plan->resources[index].usage;
+  }
+  for (const std::uint32_t index : work.transients) {
+    if (PlannedResource& planned = work.plan->resources[index]; planned.usage != usages[planned.heap]) {
+      planned.usage = usages[planned.heap];
+      WEFT_TRY(ask_footprint(work, index));
+      size_pooled(work, index);
+    }
+  }
+  return {};
+}
+
+}  // namespace weft::planning

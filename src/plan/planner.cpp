@@ -1,0 +1,207 @@
+#include <optional>
+
+#include "base/failure.hpp"
+#include "plan/barriers.hpp"
+#include "plan/phases.hpp"
+#include "plan/place.hpp"
+
+namespace weft {
+namespace planning {
+namespace {
+
+struct Scratch {
+  std::vector<std::uint32_t> indices;
+  VersionScratch versions;
+  std::vector<Demand> demands;
+  DependencyScratch dependencies;
+  ScheduleScratch schedule;
+  SmallScratch small;
+  QueueScratch queues;
+  PlaceScratch place;
+  BarrierScratch barriers;
+};
+
+/// What the automatic budget adds to the needs of the declared order.
+constexpr std::uint64_t automatic_allowance = std::uint64_t{256} << 20U;
+/// How often `fast` aims lower after placement went over the budget.
+constexpr int budget_attempts = 4;
+
+/// Schedules and places, as often as it takes to meet the options.
+class Arranger {
+ public:
+  Arranger(Workspace& work, Scratch& scratch)
+      : work_(work), scratch_(scratch), options_(work.options), has_async_(find_async_passes(work)) {}
+
+  Status arrange() {
+    work_.step_of.resize(work_.passes.size());
+    const bool fast = options_.schedule == Schedule::fast;
+    find_dependencies(work_, scratch_.dependencies, fast ? ReaderOrder::urgency : ReaderOrder::declared);
+    if (fast) {
+      WEFT_TRY(arrange_fast());
+    } else if (options_.schedule == Schedule::small) {
+      WEFT_TRY(arrange_small());
+    } else {
+      WEFT_TRY(arrange_in_order());
+    }
+    return options_.full_barriers ? separate_passes() : Status{};
+  }
+
+ private:
+  Status place_transients() { return place(work_, scratch_.place); }
+  [[nodiscard]] std::uint64_t peak() const { return peak_bytes(work_, scratch_.schedule); }
+  [[nodiscard]] std::uint64_t placed() const { return work_.plan->transient_bytes(); }
+
+  Status arrange_in_order() {
+    if (options_.schedule == Schedule::random) {
+      shuffle(work_, scratch_.schedule);
+    }
+    const bool forks = has_async_ && step_on_queues(work_, scratch_.queues);
+    if (!forks) {
+      use_one_queue(work_, step_in_order(work_, work_.order, 0));
+    }
+    find_lifetimes(work_, work_.order);
+    if (forks) {
+      share_between_queues(work_, scratch_.queues);
+    }
+    return place_transients();
+  }
+
+  Status arrange_small() {
+    step_small(work_, scratch_.small, scratch_.schedule);
+    return place_transients();
+  }
+
+  /// Whether the current schedule's transients fit the budget. If so, they have been placed.
+  Result<bool> place_within_budget() {
+    if (!fits(peak())) {
+      return false;
+    }
+    WEFT_TRY(place_transients());
+    return fits(placed());
+  }
+
+  Status arrange_fast() {
+    if (has_async_ && step_on_queues(work_, scratch_.queues)) {
+      delay_passes(work_, scratch_.schedule);
+      share_between_queues(work_, scratch_.queues);
+      if (options_.force_async) {
+        return place_transients();
+      }
+      WEFT_TRY_SET(const bool done, place_within_budget());
+      if (done) {
+        return {};
+      }
+      stop_sharing(work_);
+    }
+    use_one_queue(work_, step_early(work_, work_.order, 0));
+    delay_passes(work_, scratch_.schedule);
+    WEFT_TRY_SET(const bool done, place_within_budget());
+    return done ? Status{} : trade_steps_for_memory();
+  }
+
+  Status trade_steps_for_memory() {
+    const std::uint64_t limit = budget();
+    // Placement leaves some bytes unused, so the live bytes stay a little below the budget.
+    std::uint64_t aim = limit - limit / 64;
+    for (int attempt = 0; attempt < budget_attempts; ++attempt) {
+      step_within(work_, scratch_.schedule, aim);
+      delay_passes(work_, scratch_.schedule);
+      WEFT_TRY(place_transients());
+      if (placed() <= limit) {
+        return {};
+      }
+      const double share = static_cast<double>(limit) / static_cast<double>(placed());
+      aim = static_cast<std::uint64_t>(static_cast<double>(std::min(aim, peak())) * share * (1.0 - 0.02 * attempt));
+    }
+    find_dependencies(work_, scratch_.dependencies, ReaderOrder::declared);
+    return arrange_small();
+  }
+
+  /// Without aliasing, no order saves anything.
+  bool fits(std::uint64_t bytes) {
+    return !options_.alias || (options_.budget == PlanOptions::automatic_budget && bytes <= automatic_allowance) ||
+           bytes <= budget();
+  }
+
+  std::uint64_t budget() {
+    if (options_.budget != PlanOptions::automatic_budget) {
+      return options_.budget;
+    }
+    if (!automatic_budget_) {
+      automatic_budget_ = serial_peak(work_, work_.declared, scratch_.indices) + automatic_allowance;
+    }
+    return *automatic_budget_;
+  }
+
+  /// Keeps the order, and gives each pass a step of its own.
+  Status separate_passes() {
+    scratch_.indices = work_.order;
+    work_.sorter.sort(scratch_.indices, work_.order, work_.step_count,
+                      [&](std::uint32_t pass) { return work_.step_of[pass]; });
+    use_one_queue(work_, step_singly(work_, work_.order));
+    find_lifetimes(work_, work_.order);
+    return place_transients();
+  }
+
+  Workspace& work_;
+  Scratch& scratch_;
+  const PlanOptions& options_;
+  bool has_async_;
+  std::optional<std::uint64_t> automatic_budget_;
+};
+
+Status run_phases(Workspace& work, Scratch& scratch) {
+  WEFT_TRY(check_resources(work));
+  WEFT_TRY(check_passes(work, scratch.indices));
+  WEFT_TRY(order_by_versions(work, scratch.versions));
+  WEFT_TRY(cull(work, scratch.demands));
+  WEFT_TRY(find_footprints(work));
+  WEFT_TRY(Arranger(work, scratch).arrange());
+  if (!work.device->placed_memory) {
+    WEFT_TRY(unite_pooled_usages(work, scratch.place));
+  }
+  form_scopes(work, scratch.indices);
+  settle_imports(work, scratch.barriers);
+  place_barriers(work, scratch.barriers);
+  return {};
+}
+
+}  // namespace
+}  // namespace planning
+
+struct Planner::Workspace {
+  planning::Workspace work;
+  planning::Scratch scratch;
+};
+
+Planner::Planner() : workspace_(std::make_unique<Workspace>()) {}
+Planner::Planner(Planner&& other) noexcept = default;
+Planner& Planner::operator=(Planner&& other) noexcept = default;
+Planner::~Planner() = default;
+
+Status Planner::plan(const Structure& frame, DeviceModel& device, const PlanOptions& options, Plan& plan) {
+  planning::Workspace& work = workspace_->work;
+  work.frame = frame;
+  work.device = &device;
+  work.options = options;
+  work.plan = &plan;
+  return planning::run_phases(work, workspace_->scratch);
+}
+
+Footprint DeviceModel::footprint(const ResourceDecl& resource, Usage /*usage*/, bool /*shared*/) {
+  constexpr std::uint64_t alignment = 256;
+  const std::uint64_t bytes = resource.kind == ResourceKind::buffer ? resource.bytes : packed_bytes(resource.shape);
+  return {align_up(bytes, alignment), alignment};
+}
+
+std::uint64_t Plan::transient_bytes() const {
+  return std::transform_reduce(heaps.begin(), heaps.end(), std::uint64_t{0}, std::plus{},
+                               [](const Heap& heap) { return heap.bytes; });
+}
+
+std::uint32_t Plan::barrier_calls() const {
+  return static_cast<std::uint32_t>(
+      std::ranges::count_if(steps, [](const Step& step) { return step.barriers.count > 0; }));
+}
+
+}  // namespace weft
