@@ -14,6 +14,7 @@ namespace weft::detail {
 Result<Gpu> make_gpu(std::unique_ptr<rhi::Device> device, const GpuOptions& options);
 
 rhi::Device& device_of(const Gpu& gpu);
+rhi::Device& device_of(const Frame& frame);
 
 /// Lasting resources from the executor's own, or from the reason why there is none. They start out holding nothing.
 LastingImage wrap_image(const Gpu& gpu, Name name, Result<std::unique_ptr<rhi::Image>> image);

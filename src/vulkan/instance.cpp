@@ -1,5 +1,7 @@
 #include "vulkan/instance.hpp"
 
+#include <cstdlib>
+
 #include "base/numbers.hpp"
 #include "vulkan/declarations.hpp"
 
@@ -71,6 +73,13 @@ Result<std::vector<VkExtensionProperties>> offered_extensions(const Functions& v
   return offered;
 }
 
+/// Mesa tries to reach a compositor whenever Wayland's extension is on, and prints an error where none can be.
+bool may_connect(const WindowSystem& system) {
+  return system.type != VK_STRUCTURE_TYPE_WAYLAND_SURFACE_CREATE_INFO_KHR ||
+         std::ranges::any_of(std::array{"XDG_RUNTIME_DIR", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"},
+                             [](const char* name) { return std::getenv(name) != nullptr; });
+}
+
 Result<std::vector<const char*>> choose_extensions(std::span<const VkExtensionProperties> offered,
                                                    std::vector<const char*> chosen, bool validate) {
   for (const char* name : chosen) {
@@ -88,7 +97,9 @@ Result<std::vector<const char*>> choose_extensions(std::span<const VkExtensionPr
   take(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
   if (take(VK_KHR_SURFACE_EXTENSION_NAME)) {
     for (const WindowSystem& system : window_systems) {
-      take(system.extension);
+      if (may_connect(system)) {
+        take(system.extension);
+      }
     }
     // For surfaces that the user makes: GLFW prefers XCB.
     take("VK_KHR_xcb_surface");

@@ -1,6 +1,7 @@
 #include "vulkan/queues.hpp"
 
 #include "vulkan/command_list.hpp"
+#include "vulkan/swapchain.hpp"
 
 namespace weft::vulkan {
 namespace {
@@ -89,6 +90,13 @@ void translate(const rhi::Submission& submission, Submission& native) {
     native.command_buffers.push_back({.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
                                       .commandBuffer = static_cast<const CommandList*>(list)->handle()});
   }
+  for (const auto& [swapchain, stages] : submission.acquires) {
+    static_cast<const NativeSwapchain*>(swapchain)->add_wait(
+        native, native_stages(stages != Stage::none ? stages : Stage::all));
+  }
+  for (const rhi::Swapchain* swapchain : submission.presents) {
+    static_cast<const NativeSwapchain*>(swapchain)->add_signal(native);
+  }
   if (submission.signal.timeline != nullptr) {
     native.signals.push_back(semaphore_info(submission.signal));
   }
@@ -119,17 +127,19 @@ Result<std::unique_ptr<rhi::Timestamps>> Device::create_timestamps(std::uint32_t
   return pool;
 }
 
-Result<std::unique_ptr<rhi::Surface>> Device::create_surface(const Surface& /*window*/) {
-  return fail(ErrorCode::unsupported, "this build of Weft has no swapchains");
-}
-
 Status Device::submit(const rhi::Submission& submission) {
   const VkResult result = with_queue(submission.queue, [&](VkQueue queue) {
     translate(submission, scratch_);
     const VkSubmitInfo2 native = scratch_.submit_info();
     return vk_.vkQueueSubmit2(queue, 1, &native, VK_NULL_HANDLE);
   });
-  return check(result, "vkQueueSubmit2");
+  if (result < 0) {
+    return failure(result, "vkQueueSubmit2");
+  }
+  for (const rhi::SwapchainWait& wait : submission.acquires) {
+    static_cast<NativeSwapchain*>(wait.swapchain)->wait_submitted();
+  }
+  return {};
 }
 
 Status Device::wait_idle() {
