@@ -24,14 +24,19 @@ struct Internals {
     return owner.state_;
   }
 
-  static Frame make_frame(GraphState& graph, std::uint64_t stamp) { return {graph, stamp}; }
+  static Frame make_frame(GraphState& graph, std::uint64_t stamp, bool open) {
+    Frame frame(graph, stamp);
+    frame.open_ = open;
+    return frame;
+  }
+  /// Whether the frame was still open.
+  static bool close(Frame& frame) { return std::exchange(frame.open_, false); }
   static Graph make_graph(std::unique_ptr<GraphState> state);
   static Gpu make_gpu(std::shared_ptr<DeviceState> device, Graph graph) {
     return {std::move(device), std::move(graph)};
   }
 
   static GraphState& graph(const Frame& frame) { return *frame.graph_; }
-  static std::uint64_t stamp(const Frame& frame) { return frame.stamp_; }
   static Encoder& encoder(const Commands& commands) { return *commands.encoder_; }
   static const std::shared_ptr<DeviceState>& device(const Gpu& gpu) { return gpu.device_; }
 };

@@ -1,0 +1,1 @@
+target_sources(weft_core PRIVATE binder.cpp declaration.cpp passes.cpp regions.cpp resources.cpp targets.cpp transfers.cpp)

@@ -1,0 +1,136 @@
+#include "graph/binder.hpp"
+
+#include "base/failure.hpp"
+
+namespace weft::detail {
+namespace {
+
+using shader::SlotKind;
+
+bool takes_read_only(const SlotTable::Target& target, Binding::Kind kind) {
+  const SlotKind slot = target.slot->kind;
+  if (kind == Binding::Kind::texture) {
+    return slot == SlotKind::sampled_image || slot == SlotKind::combined;
+  }
+  if (kind == Binding::Kind::table) {
+    return slot == SlotKind::table;
+  }
+  return slot == SlotKind::uniform_buffer || slot == SlotKind::storage_buffer;
+}
+
+const ObjectState* state_of(const Binding& binding) {
+  switch (binding.kind) {
+    case Binding::Kind::texture: return static_cast<const ImageState*>(binding.object);
+    case Binding::Kind::static_buffer: return static_cast<const BufferState*>(binding.object);
+    default: return static_cast<const TableState*>(binding.object);
+  }
+}
+
+std::string explain(Misfit misfit, const SlotTable::Target& target, const Binding& binding) {
+  switch (misfit) {
+    case Misfit::size: return fmt::format("takes {} bytes, but was given {}", target.bytes, binding.size);
+    case Misfit::numbers:
+      return binding.numbers == Binding::Numbers::floating ? "holds integers, but was given floating-point numbers"
+                                                           : "holds floating-point numbers, but was given integers";
+    case Misfit::access:
+      return binding.kind <= Binding::Kind::use
+                 ? fmt::format("is used as {}, but was declared as {}", to_string(target.access),
+                               to_string(binding.use.access))
+                 : "may be written, but was given something that cannot change; mark it readonly in the shader";
+    case Misfit::stale_data: return "was given data of another frame";
+    case Misfit::other_device: return "was given an object of another device";
+    default: break;
+  }
+  if (target.role == SlotTable::Role::member || target.entry == SlotTable::no_entry) {
+    return binding.kind == Binding::Kind::value ? "is part of a block that is bound to a buffer" : "takes a value";
+  }
+  return fmt::format("takes {}", what_fits(target.slot->kind));
+}
+
+}  // namespace
+
+std::string_view what_fits(SlotKind kind) {
+  switch (kind) {
+    case SlotKind::sampled_image: return "an image or a texture";
+    case SlotKind::storage_image: return "an image of the frame";
+    case SlotKind::sampler: return "a sampler";
+    case SlotKind::combined: return "an image or a texture, and a sampler";
+    case SlotKind::uniform_buffer: return "a value, a buffer or data";
+    case SlotKind::storage_buffer: return "a buffer or data";
+    case SlotKind::table: break;
+  }
+  return "a texture table";
+}
+
+Misfit bind_object(Bound& bound, const SlotTable::Target& target, const Binding& binding) {
+  if (target.role == SlotTable::Role::member || target.entry == SlotTable::no_entry) {
+    return Misfit::kind;
+  }
+  Entry& entry = bound.entries[target.entry];
+  if (binding.kind == Binding::Kind::sampler) {
+    if (target.slot->kind == SlotKind::sampler) {
+      bound.mask.add(target.binds);
+    } else if (target.slot->kind != SlotKind::combined) {
+      return Misfit::kind;
+    }
+    entry.extra = sampler_bits(binding.sampler);
+    return Misfit::none;
+  }
+  if (!takes_read_only(target, binding.kind)) {
+    return Misfit::kind;
+  }
+  if (writes(target.access)) {
+    return Misfit::access;
+  }
+  if (binding.kind == Binding::Kind::data) {
+    const Data& data = *binding.data;
+    if (data.stamp != bound.stamp || data.buffer == nullptr) {
+      return Misfit::stale_data;
+    }
+    auto* buffer = static_cast<rhi::Buffer*>(const_cast<void*>(data.buffer));
+    entry = {buffer, buffer->id(), data.bytes.size(), static_cast<std::uint32_t>(data.offset), Entry::Kind::data};
+  } else {
+    const ObjectState* state = state_of(binding);
+    if (!usable(state)) {
+      return Misfit::unusable;
+    }
+    if (&state->object->owner() != &bound.build->native->owner()) {
+      return Misfit::other_device;
+    }
+    entry = {state->object.get(), state->object->id(), entry.extra, 0, Entry::Kind::fixed};
+  }
+  bound.mask.add(target.binds);
+  return Misfit::none;
+}
+
+Error unknown_slot(const Build& build, const Binding& binding) {
+  return make_error(ErrorCode::unknown_slot, "{} has no slot '{}'; it has {}", build.name, binding.slot.name,
+                    build.slots.names());
+}
+
+Error unbound_slots(const Bound& bound) {
+  return make_error(ErrorCode::unbound_slot, "nothing is bound to {} of {}", bound.build->slots.missing(bound.mask),
+                    bound.build->name);
+}
+
+Error misfit_error(Misfit misfit, const Build& build, const SlotTable::Target& target, const Binding& binding) {
+  const std::string_view name = binding.slot.name;
+  if (misfit == Misfit::unusable) {
+    Error error = why_unusable(state_of(binding));
+    error.message = fmt::format("slot '{}' of {}: {}", name, build.name, error.message);
+    return error;
+  }
+  const bool foreign = misfit == Misfit::stale_data || misfit == Misfit::other_device;
+  return make_error(foreign ? ErrorCode::invalid_handle : ErrorCode::slot_mismatch, "slot '{}' of {} {}", name,
+                    build.name, explain(misfit, target, binding));
+}
+
+Error why_no_build(const PipelineState* state) {
+  if (state == nullptr) {
+    return make_error(ErrorCode::invalid_handle, "the pipeline is empty");
+  }
+  const Status status = state->status();
+  return status ? make_error(ErrorCode::invalid_handle, "the pipeline belongs to another device") : status.error();
+}
+
+}  // namespace weft::detail

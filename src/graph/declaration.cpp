@@ -1,0 +1,177 @@
+#include "graph/declaration.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/resource_state.hpp"
+
+namespace weft::detail {
+
+void Declaration::begin(std::uint64_t new_stamp) {
+  destroy_callbacks();
+  stamp = new_stamp;
+  group = Label::no_group;
+  resources.clear();
+  passes.clear();
+  uses.clear();
+  resource_labels.clear();
+  pass_labels.clear();
+  group_labels.clear();
+  bodies.clear();
+  commands.clear();
+  uniforms.clear();
+  imports.clear();
+  arena.clear();
+  repeatable = true;
+  error.reset();
+  std::ranges::fill(import_table_, no_index);
+  latest_.clear();
+  uses_seen_ = 0;
+}
+
+void Declaration::destroy_callbacks() {
+  for (const Destructor& destructor : destructors_.items()) {
+    destructor.destroy(destructor.callback);
+  }
+  destructors_.clear();
+}
+
+const ResourceDecl* Declaration::follow(std::uint64_t handle, Where where) {
+  const ResourceDecl* resource = find(handle);
+  // Placeholders may form a loop, which no chain as long as the frame leaves.
+  for (std::uint32_t hops = 0; resource != nullptr && hops <= resources.size(); ++hops) {
+    if (!any(resource->flags, ResourceFlags::placeholder) || resource->shape.format != Format::undefined) {
+      return resource;
+    }
+    if (resource->target.bits == ResourceDecl::unfulfilled.bits) {
+      break;
+    }
+    resource = find(resource->target.bits ^ stamp);
+  }
+  if (resource == nullptr) {
+    reject(ErrorCode::invalid_handle, where, "a handle is empty, or belongs to another frame");
+  } else {
+    reject_resource(handle,
+                    make_error(ErrorCode::unfulfilled_placeholder,
+                               "has no size yet: fulfil the placeholder first, or describe it when it is made"),
+                    where);
+  }
+  return nullptr;
+}
+
+ImageShape Declaration::shape_of(std::uint64_t handle, Where where) {
+  const ResourceDecl* resource = sized(handle, where);
+  return resource != nullptr ? resource->shape : ImageShape{.format = Format::rgba8_unorm};
+}
+
+std::string Declaration::name_of(std::uint64_t handle) const {
+  return find(handle) != nullptr ? structure().resource_name(Version{handle}.resource()) : "(no resource)";
+}
+
+std::size_t Declaration::import_place(const rhi::Resource& object) const {
+  const std::size_t mask = import_table_.size() - 1;
+  std::size_t place = (object.id() * 0x9E3779B97F4A7C15U >> 32U) & mask;
+  while (import_table_[place] != no_index && imports[import_table_[place]].object != &object) {
+    place = (place + 1) & mask;
+  }
+  return place;
+}
+
+std::uint32_t Declaration::find_import(const rhi::Resource& object) const {
+  const std::uint32_t index = imports.empty() ? no_index : import_table_[import_place(object)];
+  return index == no_index ? no_index : imports[index].resource;
+}
+
+void Declaration::add_import(const Import& import) {
+  std::uint32_t first_new = imports.size();
+  imports.append() = import;
+  if (2 * imports.size() > import_table_.size()) {
+    import_table_.assign(std::bit_ceil(4 * imports.size()), no_index);
+    first_new = 0;
+  }
+  for (std::uint32_t i = first_new; i < imports.size(); ++i) {
+    import_table_[import_place(*imports[i].object)] = i;
+  }
+}
+
+std::uint64_t Declaration::latest(std::uint32_t resource) {
+  latest_.resize(resources.size());
+  for (; uses_seen_ < uses.size(); ++uses_seen_) {
+    const UseDecl& use = uses[uses_seen_];
+    if (writes(use.access) && !use.version.foreign() && use.version.resource() < latest_.size()) {
+      std::uint32_t& number = latest_[use.version.resource()];
+      number = std::max(number, use.version.number() + 1);
+    }
+  }
+  return Version::of(resource, latest_[resource]).bits | stamp;
+}
+
+void Declaration::reject(Error failure, Where where) {
+  if (error) {
+    return;
+  }
+  if (pass_labels.size() > passes.size()) {
+    error = in_pass(std::move(failure), structure(), passes.size(), where);
+    return;
+  }
+  if (failure.where.line() != 0) {
+    failure.other = failure.where;
+  }
+  failure.where = where;
+  error = std::move(failure);
+}
+
+void Declaration::reject_resource(std::uint64_t handle, Error failure, Where where) {
+  failure.resource = name_of(handle);
+  failure.message = fmt::format("'{}' {}", failure.resource, failure.message);
+  if (find(handle) != nullptr) {
+    failure.where = resource_labels[Version{handle}.resource()].where;
+  }
+  reject(std::move(failure), where);
+}
+
+void Declaration::reject_constant(std::uint64_t handle) {
+  reject_resource(handle,
+                  make_error(ErrorCode::invalid_access,
+                             "is written through a const handle, which cannot advance to the new version"),
+                  {});
+}
+
+Error in_pass(Error error, const Structure& frame, std::uint32_t pass, Where where) {
+  const Where declared = frame.pass_labels[pass].where;
+  error.pass = frame.pass_name(pass);
+  error.message = fmt::format("pass '{}': {}", error.pass, error.message);
+  if (error.where.line() != 0) {
+    error.other = error.where;
+  } else if (where.line() != 0 && where.line() != declared.line()) {
+    error.other = declared;
+  }
+  error.where = where.line() != 0 ? where : declared;
+  return error;
+}
+
+StoredRef store(const BufferRef& reference, std::uint64_t stamp) {
+  if (!reference) {
+    return {};
+  }
+  StoredRef stored{index_of(reference.kind), reference.bits ^ stamp, reference.object, 0, reference.offset};
+  if (reference.kind == BufferRef::Kind::fixed) {
+    stored.bits = 0;
+    const auto* state = static_cast<const BufferState*>(reference.object);
+    stored.id = usable(state) ? state->object->id() : 0;
+  } else if (reference.kind == BufferRef::Kind::data && stored.bits == 0 && reference.object != nullptr) {
+    stored.id = static_cast<const rhi::Buffer*>(reference.object)->id();
+  }
+  return stored;
+}
+
+BufferRef restore(const StoredRef& stored, std::uint64_t stamp) {
+  BufferRef reference;
+  reference.kind = static_cast<BufferRef::Kind>(stored.kind);
+  reference.bits = stored.bits ^ stamp;
+  reference.object = stored.object;
+  reference.offset = stored.offset;
+  return reference;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,226 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <source_location>
+#include <vector>
+
+#include "base/failure.hpp"
+#include "graph/command.hpp"
+#include "graph/storage.hpp"
+#include "weft/frame.hpp"
+
+namespace weft::detail {
+
+struct ResourceState;
+using Where = std::source_location;
+
+/// A pass's payload: what it does in this frame, which no plan depends on.
+struct PassBody {
+  void (*call)(void* callback, Draw& commands);  ///< Null for a pass given as data.
+  void* callback;
+  const Binding* bindings;  ///< The named ones of a raster pass with a callback.
+  std::uint32_t binding_count;
+  std::uint32_t command;  ///< An index into `Declaration::commands`, or `no_index`.
+};
+
+/// The object behind an imported resource in this frame.
+struct Import {
+  std::uint32_t resource = 0;
+  rhi::Resource* object = nullptr;
+  ResourceState* state = nullptr;  ///< Null for a swapchain's image.
+  WindowState* window = nullptr;
+  std::optional<State> entry{};
+};
+
+/// One use of a `History`.
+struct HistoryUse {
+  std::shared_ptr<HistoryState> state;
+  std::uint32_t current = 0;  ///< The resource.
+  bool kept = false;
+};
+
+/// Everything that the user has declared for one frame.
+///
+/// Declaring checks almost nothing. A handle is stored without this frame's stamp, so one from elsewhere keeps stray
+/// bits, misses the plan cache, and is found by the planner; a structure that hits the cache has been checked before.
+class Declaration {
+ public:
+  Declaration() = default;
+  Declaration(const Declaration&) = delete;
+  Declaration(Declaration&&) = delete;
+  Declaration& operator=(const Declaration&) = delete;
+  Declaration& operator=(Declaration&&) = delete;
+  ~Declaration() { destroy_callbacks(); }
+
+  /// Forgets the last frame.
+  void begin(std::uint64_t new_stamp);
+
+  [[nodiscard]] Structure structure() const {
+    return {resources.items(),       passes.items(),      uses.items(),
+            resource_labels.items(), pass_labels.items(), group_labels.items()};
+  }
+
+  [[nodiscard]] Label label(Name name, Where where) {
+    const char* text = name.needs_copy ? static_cast<const char*>(arena.copy(name.text, name.size, 1)) : name.text;
+    return {text, name.size, group, where};
+  }
+
+  /// Adds a resource, which `describe` fills in, and gives the bits of its handle.
+  template <class Describe>
+  std::uint64_t add_resource(Name name, Where where, Describe describe) {
+    const std::uint64_t handle = resource_labels.size() | stamp;
+    describe(resources.append() = ResourceDecl{});
+    resource_labels.append() = label(name, where);
+    return handle;
+  }
+
+  /// Fills in a use of the pass being declared, and advances the handle if it writes.
+  void set_use(UseDecl& decl, const Use& use) {
+    static_assert(offsetof(Use, stages) - offsetof(Use, range) == offsetof(UseDecl, detail) - offsetof(UseDecl, range));
+    const std::uint64_t bits = use.resource.bits;
+    decl.version.bits = bits ^ stamp;
+    std::memcpy(reinterpret_cast<std::byte*>(&decl) + offsetof(UseDecl, range),
+                reinterpret_cast<const std::byte*>(&use) + offsetof(Use, range), sizeof(std::uint64_t));
+    if (writes(use.access)) {
+      advance(use.resource);
+    }
+  }
+  void add_use(Mention resource, Access access, Range range = {}, std::uint8_t detail = 0) {
+    uses.append() = {{resource.bits ^ stamp}, range, access, detail};
+    if (writes(access)) {
+      advance(resource);
+    }
+  }
+
+  /// Starts a pass. What goes wrong until `end_pass` is blamed on it.
+  void begin_pass(Name name, Where where) { pass_labels.append() = label(name, where); }
+  PassBody& end_pass(PassKind kind, PassFlags flags, std::uint16_t parts = 1) {
+    passes.append() = {uses.size(), kind, flags, parts};
+    return bodies.append();
+  }
+  void end_data_pass(PassKind kind, PassFlags flags, std::uint32_t command) {
+    end_pass(kind, flags | PassFlags::data) = {nullptr, nullptr, nullptr, 0, command};
+  }
+
+  /// Appends a zeroed record for the pass being declared, which `commands.size()` gave the index of.
+  Command& add_command(Command::Kind kind, const Build* build, std::size_t argument_bytes, std::size_t clears) {
+    const std::size_t constants_at = sizeof(Command) + (build ? build->slots.elements.size() * sizeof(Entry) : 0);
+    const std::size_t arguments_at = constants_at + (build ? build->slots.constant_bytes : 0);
+    const std::size_t clears_at = arguments_at + align_up<std::size_t>(argument_bytes, 8);
+    const std::size_t bytes = clears_at + clears * sizeof(StoredClear);
+    auto* command = static_cast<Command*>(std::memset(commands.append(bytes / 8), 0, bytes));
+    command->kind = kind;
+    command->constants_at = static_cast<std::uint16_t>(constants_at);
+    command->arguments_at = static_cast<std::uint16_t>(arguments_at);
+    command->clears_at = static_cast<std::uint16_t>(clears_at);
+    command->bytes = static_cast<std::uint32_t>(bytes);
+    if (build != nullptr) {
+      command->build = build;
+      command->build_id = build->id;
+    }
+    return *command;
+  }
+  [[nodiscard]] const Command& command_at(std::uint32_t index) const {
+    return *reinterpret_cast<const Command*>(&commands[index]);
+  }
+
+  /// The resource that a handle of this frame names, or null.
+  [[nodiscard]] ResourceDecl* find(std::uint64_t handle) const {
+    const Version version{handle ^ stamp};
+    return version.foreign() || version.resource() >= resources.size() ? nullptr : &resources[version.resource()];
+  }
+  /// The resource that a handle stands for, as far as placeholders are fulfilled. If that leaves its size unknown,
+  /// or the handle is not this frame's, the frame fails and the result is null.
+  const ResourceDecl* sized(std::uint64_t handle, Where where) {
+    const ResourceDecl* resource = find(handle);
+    return resource != nullptr && !any(resource->flags, ResourceFlags::placeholder) ? resource : follow(handle, where);
+  }
+  /// The shape of an image; if the frame fails, that of one texel.
+  ImageShape shape_of(std::uint64_t handle, Where where);
+  [[nodiscard]] std::string name_of(std::uint64_t handle) const;
+
+  /// The resource that `object` is imported as, or `no_index`.
+  [[nodiscard]] std::uint32_t find_import(const rhi::Resource& object) const;
+  void add_import(const Import& import);
+  /// The handle of the last version of a resource that any pass has made so far.
+  std::uint64_t latest(std::uint32_t resource);
+
+  /// Fails the frame, unless it has failed already. The pass being declared, if any, is named.
+  [[gnu::cold]] void reject(Error error, Where where);
+  template <class... Args>
+  [[gnu::cold]] void reject(ErrorCode code, Where where, fmt::format_string<Args...> format, Args&&... args) {
+    reject(make_error(code, format, std::forward<Args>(args)...), where);
+  }
+  /// Fails the frame with an error about a resource, whose name the message follows.
+  [[gnu::cold]] void reject_resource(std::uint64_t handle, Error error, Where where);
+
+  void destroy_later(void* callback, void (*destroy)(void*)) { destructors_.append() = {callback, destroy}; }
+
+  std::uint64_t stamp = 0;
+  std::uint32_t group = Label::no_group;
+
+  Stream<ResourceDecl> resources;
+  Stream<PassDecl> passes;
+  Stream<UseDecl> uses;
+  Stream<Label> resource_labels;
+  Stream<Label> pass_labels;
+  Stream<Label> group_labels;
+
+  Stream<PassBody> bodies;
+  Stream<std::uint64_t> commands;
+  Stream<std::byte> uniforms;
+  Stream<Import> imports;
+  Arena arena;
+
+  /// These are let go when the frame ends.
+  std::vector<std::shared_ptr<WindowState>> windows;
+  std::vector<HistoryUse> histories;
+  std::vector<std::shared_ptr<ReadbackState>> readbacks;
+  /// Whether it can be submitted again: it has nothing that only lasts for one submission.
+  bool repeatable = true;
+  std::optional<Error> error;
+
+ private:
+  struct Destructor {
+    void* callback;
+    void (*destroy)(void*);
+  };
+
+  void advance(Mention resource) {
+    if (resource.variable > Mention::constant) [[likely]] {
+      *reinterpret_cast<std::uint64_t*>(resource.variable) = resource.bits + Version::step;
+    } else if (resource.variable == Mention::constant) {
+      reject_constant(resource.bits);
+    }
+  }
+  [[gnu::cold]] void reject_constant(std::uint64_t handle);
+  const ResourceDecl* follow(std::uint64_t handle, Where where);
+  [[nodiscard]] std::size_t import_place(const rhi::Resource& object) const;
+  void destroy_callbacks();
+
+  Stream<Destructor> destructors_;
+  /// A hash table of indices into `imports`.
+  std::vector<std::uint32_t> import_table_;
+  /// The last version of each resource, as far as the first `uses_seen_` uses go.
+  std::vector<std::uint32_t> latest_;
+  std::uint32_t uses_seen_ = 0;
+};
+
+/// Blames `error` on a pass: names it in the message, and gives its line as the first or the second.
+Error in_pass(Error error, const Structure& frame, std::uint32_t pass, Where where);
+
+/// `desc` with nothing left to work out, for an image whose size is absolute.
+inline ImageShape shape_from(const ImageDesc& desc) {
+  const Extent size{desc.size.width, desc.size.height, desc.size.depth};
+  const auto full_chain = [&] {
+    return static_cast<std::uint32_t>(std::bit_width(size.width | size.height | size.depth));
+  };
+  return {size,        desc.mips == all_mips ? full_chain() : desc.mips,
+          desc.layers, static_cast<std::uint16_t>(std::min<std::uint32_t>(desc.samples, 0xFFFF)),
+          desc.format, size.depth > 1 && desc.kind == ImageKind::flat ? ImageKind::volume : desc.kind};
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "pipeline/library.hpp"
+
+namespace weft::detail {
+
+/// The pipelines behind blits and mip generation, made when they are first needed. Drawing them gives the same
+/// texels on every executor, and needs no command that only some APIs have.
+class Builtins {
+ public:
+  explicit Builtins(PipelineLibrary& library) : library_(&library) {}
+
+  /// Samples `source` through `filtering`.
+  const PipelineState* blit();
+  /// Averages the texels of `source` that each texel of the next mip covers.
+  const PipelineState* halve();
+
+ private:
+  struct Lazy {
+    std::once_flag once;
+    std::unique_ptr<PipelineState> state;
+  };
+
+  const PipelineState* get(Lazy& lazy, const char* name, const char* source);
+
+  PipelineLibrary* library_;
+  Lazy blit_;
+  Lazy halve_;
+};
+
+}  // namespace weft::detail

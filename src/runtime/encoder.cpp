@@ -1,0 +1,237 @@
+#include "runtime/encoder.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <exception>
+
+#include "runtime/device_state.hpp"
+#include "runtime/profiler.hpp"
+
+namespace weft::detail {
+namespace {
+
+bool holds(Range outer, Range inner) {
+  return inner.first_mip >= outer.first_mip && inner.first_mip + inner.mip_count <= outer.first_mip + outer.mip_count &&
+         inner.first_layer >= outer.first_layer &&
+         inner.first_layer + inner.layer_count <= outer.first_layer + outer.layer_count;
+}
+
+}  // namespace
+
+Encoder::Encoder(DeviceState& device, const Recording& recording, std::uint32_t slots)
+    : device_(&device), info_(&device.rhi().info()), recording_(&recording), groups_(device), commands_(*this) {
+  for (std::uint32_t slot = 0; slot < slots; ++slot) {
+    rings_.emplace_back(device.rhi());
+  }
+}
+
+void Encoder::record(const Chunk& chunk, rhi::CommandList& list) {
+  list_ = &list;
+  state_.pipeline = nullptr;
+  part_ = 0;
+  const std::span<const Op> ops = chunk.ops.of(recording_->script->ops);
+  if (!recording_->labels && recording_->timings == nullptr && !recording_->script->chunking.poison &&
+      chunk.parts.count == 0) {
+    record_plainly(ops);
+    return;
+  }
+  for (auto op = ops.begin(); op != ops.end() && !failed(); ++op) {
+    record_in_full(*op, chunk.parts.count != 0 ? chunk.parts : Slice{0, op->parts});
+  }
+}
+
+inline void Encoder::begin_scope(const Op& op, rhi::Continuation continuation) {
+  std::array<rhi::ClearValue, limits::color_targets + 1> values;  // NOLINT(*-member-init): only those in use are set.
+  const rhi::ClearValue* clears = nullptr;
+  const ScopeFacts& facts = recording_->script->scopes[op.scope];
+  if (facts.clears) {
+    const std::uint32_t index = recording_->declaration->bodies[op.pass].command;
+    const Command* command = index != no_index ? &recording_->declaration->command_at(index) : nullptr;
+    const std::uint32_t count = recording_->plan->scopes[op.scope].attachments.count;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const std::size_t at = command != nullptr ? command->clears_at + i * sizeof(StoredClear) : 0;
+      const Format format = i < limits::color_targets ? facts.variant.color[i] : Format::undefined;
+      values[i] =
+          at != 0 && at < command->bytes ? clear_value(*command->at<StoredClear>(at), format) : rhi::ClearValue{};
+    }
+    clears = values.data();
+  }
+  state_.pipeline = nullptr;
+  viewport_changed_ = false;
+  list_->begin_scope(*recording_->instance->lowered, op.scope, clears, continuation);
+}
+
+inline void Encoder::run_body(const Op& op) {
+  const PassBody& body = recording_->declaration->bodies[op.pass];
+  op_ = &op;
+  if (viewport_changed_) [[unlikely]] {
+    restore_viewport();
+  }
+  if (body.call == nullptr) {
+    run_command(recording_->declaration->command_at(body.command), recording_->instance->ready[op.position]);
+    return;
+  }
+  chosen_ = nullptr;
+  try {
+    body.call(body.callback, commands_);
+  } catch (const std::exception& exception) {
+    fail(ErrorCode::callback_failed, {}, "its callback threw: {}", exception.what());
+  } catch (...) {
+    fail(ErrorCode::callback_failed, {}, "its callback threw");
+  }
+}
+
+void Encoder::record_plainly(std::span<const Op> ops) {
+  rhi::CommandList& list = *list_;
+  const rhi::LoweredPlan& lowered = *recording_->instance->lowered;
+  for (const Op& op : ops) {
+    if (op.parts != 1 || op.pass == no_index) [[unlikely]] {
+      record_in_full(op, {0, op.parts});
+    } else {
+      if (op.step != no_index) {
+        list.barriers(lowered, op.step);
+      }
+      if (op.begins_scope) {
+        begin_scope(op, {});
+      }
+      run_body(op);
+      if (op.ends_scope || (failed() && op.scope != no_index)) {
+        list.end_scope();
+        state_.pipeline = nullptr;
+      }
+    }
+    if (failed()) [[unlikely]] {
+      return;
+    }
+  }
+}
+
+void Encoder::record_in_full(const Op& op, Slice parts) {
+  const Recording& recording = *recording_;
+  const bool first = parts.first == 0;
+  const bool last = parts.end() == op.parts;
+  if (first && op.poisoned.count != 0) {
+    poison(op.poisoned);
+  }
+  if (first && op.step != no_index) {
+    list_->barriers(*recording.instance->lowered, op.step);
+  }
+  if (op.pass == no_index) {
+    return;
+  }
+
+  using Clock = std::chrono::steady_clock;
+  const bool timed = recording.timings != nullptr;
+  const Clock::time_point start = timed ? Clock::now() : Clock::time_point{};
+  if (timed && first) {
+    list_->timestamp(*recording.timestamps, Profiler::pass_start(op.position));
+    state_.pipeline = nullptr;
+  }
+  // A label holds its pass's whole scope if it can, so that tools show the clears and resolves under it.
+  const bool label_outside = op.begins_scope && op.ends_scope && first && last;
+  if (recording.labels && label_outside) {
+    list_->begin_label(recording.frame.pass_name(op.pass));
+  }
+  if (op.begins_scope) {
+    begin_scope(op, {.resumes = !first, .suspends = !last});
+  }
+  if (recording.labels && !label_outside) {
+    list_->begin_label(recording.frame.pass_name(op.pass));
+  }
+  for (part_ = parts.first; part_ < parts.end() && !failed(); ++part_) {
+    run_body(op);
+  }
+  part_ = 0;
+  if (recording.labels && !label_outside) {
+    list_->end_label();
+  }
+  if (op.ends_scope || (failed() && op.scope != no_index)) {
+    list_->end_scope();
+    state_.pipeline = nullptr;
+  }
+  if (recording.labels && label_outside) {
+    list_->end_label();
+  }
+  if (timed && last) {
+    list_->timestamp(*recording.timestamps, Profiler::pass_end(op.position));
+  }
+  if (timed) {
+    std::atomic_ref(recording.timings[op.position].cpu_micros) +=
+        std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+  }
+}
+
+void Encoder::restore_viewport() {
+  if (op_->scope != no_index) {
+    const Extent whole = size();
+    list_->viewport({0, 0, whole.width, whole.height}, 0, 1);
+    list_->scissor({0, 0, whole.width, whole.height});
+  }
+  viewport_changed_ = false;
+}
+
+Extent Encoder::size() const {
+  return op_->scope != no_index ? recording_->script->scopes[op_->scope].size : Extent{0, 0, 0};
+}
+
+Variant Encoder::variant() const {
+  return op_->scope != no_index ? variant_for(*recording_->script, recording_->frame, *op_) : Variant{};
+}
+
+rhi::CommandList& Encoder::native_list() {
+  state_.pipeline = nullptr;
+  viewport_changed_ = true;
+  return *list_;
+}
+
+rhi::Resource* Encoder::declared(std::uint64_t handle, ResourceKind kind, Access access, Range range, Where where,
+                                 std::uint8_t stages) {
+  const Recording& recording = *recording_;
+  const Version version{handle ^ recording.declaration->stamp};
+  if (version.foreign() || version.resource() >= recording.frame.resources.size()) [[unlikely]] {
+    fail(ErrorCode::invalid_handle, where, "a handle is empty, or belongs to another frame");
+    return nullptr;
+  }
+  const std::vector<PlannedResource>& planned = recording.plan->resources;
+  const std::uint32_t actual = planned[version.resource()].actual;
+  bool mentioned = false;
+  for (const UseDecl& use : recording.frame.uses_of(op_->pass)) {
+    if (planned[use.version.resource()].actual != actual || recording.frame.resources[actual].kind != kind) {
+      continue;
+    }
+    mentioned = true;
+    const ImageShape& shape = recording.frame.resources[actual].shape;
+    if (access == Access::none ||
+        (allows(use.access, access) && (stages == 0 || use.detail == 0 || (stages & ~use.detail) == 0) &&
+         (kind == ResourceKind::buffer || holds(resolve(use.range, shape), resolve(range, shape))))) {
+      return recording.instance->resources[actual];
+    }
+  }
+  fail_resource(handle,
+                mentioned ? make_error(ErrorCode::undeclared_resource,
+                                       "is used as {}, which the pass does not declare for that range and stage",
+                                       to_string(access))
+                          : make_error(ErrorCode::undeclared_resource, "is used, but the pass does not declare it"),
+                where);
+  return nullptr;
+}
+
+void Encoder::fail_frame(Error error) {
+  if (!error_) {
+    error_ = std::move(error);
+  }
+}
+
+void Encoder::fail(Error error, Where where) {
+  chosen_ = nullptr;
+  fail_frame(in_pass(std::move(error), recording_->frame, op_->pass, where));
+}
+
+void Encoder::fail_resource(std::uint64_t handle, Error error, Where where) {
+  error.resource = recording_->declaration->name_of(handle);
+  error.message = fmt::format("'{}' {}", error.resource, error.message);
+  fail(std::move(error), where);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,173 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "graph/binder.hpp"
+#include "runtime/instance.hpp"
+#include "runtime/ring.hpp"
+
+namespace weft::detail {
+
+/// The frame that is being recorded. All threads that record it share this.
+struct Recording {
+  const Declaration* declaration = nullptr;
+  Structure frame{};
+  const Plan* plan = nullptr;
+  const Script* script = nullptr;
+  const Instance* instance = nullptr;
+  std::uint32_t slot = 0;
+  bool labels = false;
+  /// Both are set while passes are timed.
+  const rhi::Timestamps* timestamps = nullptr;
+  PassTiming* timings = nullptr;
+
+  [[nodiscard]] FrameObjects objects() const { return {&frame, plan, instance->resources.data()}; }
+};
+
+/// Records command lists, one thread at a time. It checks every command, so executors need not.
+///
+/// encoder.cpp walks the script; encoder_shaders.cpp has binding, draws and dispatches; encoder_copies.cpp the rest.
+class Encoder {
+ public:
+  Encoder(DeviceState& device, const Recording& recording, std::uint32_t slots);
+  Encoder(const Encoder&) = delete;
+  Encoder(Encoder&&) = delete;
+  Encoder& operator=(const Encoder&) = delete;
+  Encoder& operator=(Encoder&&) = delete;
+  ~Encoder() = default;
+
+  /// Starts on the graph's frame `number`, whose slot the GPU has finished with.
+  void begin_frame(std::uint64_t number) {
+    error_.reset();
+    groups_.advance(number);
+    rings_[recording_->slot].rewind();
+  }
+  /// Records a chunk to a list that has begun. It stops at the first error, outside any scope.
+  void record(const Chunk& chunk, rhi::CommandList& list);
+  /// Makes the frame's per-draw uniforms visible, and gives the first error.
+  Status end_frame() { return error_ ? Failure(*error_) : rings_[recording_->slot].flush(); }
+
+  [[nodiscard]] bool failed() const { return error_.has_value(); }
+  /// Fails the frame outside any pass.
+  void fail_frame(Error error);
+  GroupCache& groups() { return groups_; }
+
+  // What `Commands` and `Draw` do.
+
+  void use_kernel(const PipelineState* kernel, Where where);
+  void use_pipeline(const PipelineState* pipeline, Fill fill, Where where);
+  void bind(Bindings bindings, Where where);
+  void dispatch(const Work& work, Where where);
+  void draw(const DrawCall& call, Where where);
+  void viewport(Rect area, float min_depth, float max_depth);
+  void scissor(Rect area);
+  void stencil_reference(std::uint8_t value);
+
+  void copy_buffer(const BufferRef& source, Buffer target, BufferCopy part, Where where);
+  void copy_image(Image source, Image target, const Region& from, const Region& to, Where where);
+  void copy_to_image(const BufferRef& source, Image target, const Region& to, std::uint32_t row_bytes, Where where);
+  void copy_to_buffer(Image source, const BufferRef& target, const Region& from, std::uint32_t row_bytes, Where where);
+  void clear_buffer(Buffer target, std::uint32_t value, Where where);
+  void clear_image(Image target, const StoredClear& value, bool depth, Range range, Where where);
+
+  [[nodiscard]] std::uint32_t part() const { return part_; }
+  [[nodiscard]] std::uint32_t parts() const { return op_->parts; }
+  [[nodiscard]] Extent size() const;
+  [[nodiscard]] Variant variant() const;
+  /// The list, for commands that the encoder does not see.
+  rhi::CommandList& native_list();
+  /// The object behind a handle, if the pass declares it: for `access` to `range`, or with `none` at all.
+  /// Otherwise the frame fails and the result is null.
+  rhi::Resource* declared(std::uint64_t handle, ResourceKind kind, Access access, Range range, Where where,
+                          std::uint8_t stages = 0);
+
+  /// Fails the frame in the current pass, unless it has failed already.
+  [[gnu::cold]] void fail(Error error, Where where);
+  template <class... Args>
+  [[gnu::cold]] void fail(ErrorCode code, Where where, fmt::format_string<Args...> format, Args&&... args) {
+    fail(make_error(code, format, std::forward<Args>(args)...), where);
+  }
+  /// The same for an error about a resource, whose name the message follows.
+  [[gnu::cold]] void fail_resource(std::uint64_t handle, Error error, Where where);
+
+ private:
+  /// A place in a buffer, and how many bytes follow it.
+  struct Span {
+    rhi::BufferSpot spot{};
+    std::uint64_t bytes = 0;
+
+    explicit operator bool() const { return spot.buffer != nullptr; }
+  };
+
+  /// What is bound in the list, as far as it is known.
+  struct ListState {
+    const rhi::Pipeline* pipeline = nullptr;
+    std::array<rhi::BufferSpot, max_vertex_streams> vertices{};
+    rhi::BufferSpot indices{};
+    IndexType index_type{};
+  };
+
+  void record_plainly(std::span<const Op> ops);
+  void record_in_full(const Op& op, Slice parts);
+  void begin_scope(const Op& op, rhi::Continuation continuation);
+  void run_body(const Op& op);
+  void restore_viewport();
+  void run_command(const Command& command, const ReadyPass& ready);
+  void run_transfer(const TransferArguments& transfer);
+  void copy_all_mips(Image source, Image target);
+  void poison(Slice resources);
+
+  bool require(PassKind kind, std::string_view command, Where where);
+  void choose(const Build& build, const rhi::Pipeline& pipeline, Where where);
+  void bind_pipeline(const rhi::Pipeline& pipeline);
+  void bind_one(const SlotTable::Target& target, const Binding& binding, Where where);
+  bool flush_bindings(Where where);
+  bool flush_groups(Where where);
+  void emit_dispatch(Extent groups, Where where);
+  void emit_dispatch(const BufferRef& indirect, Where where);
+  void emit_draw(const Build& build, const DrawCall& call, Where where);
+  void emit_indirect(rhi::DrawKind kind, const DrawCall& call, Where where);
+  bool bind_indices(const DrawCall& call, Where where);
+
+  /// Null, and the frame has failed, unless it is declared for `access` and has `least` bytes at an aligned offset.
+  Span buffer(const BufferRef& reference, Access access, std::uint64_t least, std::uint32_t alignment, Where where);
+  std::optional<rhi::ImageRegion> region(Image image, Access access, const Region& part, Where where);
+  Span rows_in(const BufferRef& reference, Access access, const rhi::ImageRegion& texels, std::uint32_t& row_bytes,
+               Where where);
+
+  DeviceState* device_;
+  const DeviceInfo* info_;
+  const Recording* recording_;
+  GroupCache groups_;
+  std::vector<Ring> rings_;
+  Draw commands_;
+  std::optional<Error> error_;
+
+  rhi::CommandList* list_ = nullptr;
+  const Op* op_ = nullptr;
+  std::uint32_t part_ = 0;
+  ListState state_;
+  bool viewport_changed_ = false;
+
+  // The pipeline that a callback has chosen, and what it has bound.
+  Bound bound_;
+  const rhi::Pipeline* chosen_ = nullptr;
+  std::vector<Entry> entries_;
+  std::vector<std::byte> blocks_;
+  rhi::BufferSpot uniforms_;
+  std::uint32_t stale_groups_ = 0;
+  bool stale_constants_ = false;
+  bool stale_uniforms_ = false;
+};
+
+/// A clear value in the terms of an image of `format`.
+rhi::ClearValue clear_value(const StoredClear& stored, Format format);
+
+/// Orders everything before it on its queue before everything after.
+inline constexpr Barrier full_barrier{.before = {write_accesses, Stage::all},
+                                      .after = {static_cast<Accesses>((1U << access_count) - 2), Stage::all}};
+
+}  // namespace weft::detail

@@ -1,0 +1,187 @@
+// From a declared frame to its plan, and to the objects that run it.
+
+#include <algorithm>
+#include <functional>
+
+#include "runtime/graph_state.hpp"
+#include "weft/verify.hpp"
+
+namespace weft::detail {
+namespace {
+
+#ifdef NDEBUG
+constexpr bool verify_by_default = false;
+#else
+constexpr bool verify_by_default = true;
+#endif
+
+/// Memory that no frame has needed for this long is released.
+constexpr std::uint64_t frames_kept_idle = 128;
+/// Enough for three or four swapchain images, times two of history.
+constexpr std::size_t most_instances = 8;
+
+Status check_safety(const Structure& frame, DeviceModel& model, const Plan& plan, std::string_view what) {
+  const std::vector<Violation> violations = verify(frame, model, plan);
+  if (violations.empty()) {
+    return {};
+  }
+  const Violation& first = violations.front();
+  Error error = make_error(ErrorCode::unsafe_plan, "{} has {} faults, which are Weft's own; the first: {}", what,
+                           violations.size(), first.message);
+  if (first.pass != no_index) {
+    error.pass = frame.pass_name(first.pass);
+    error.where = frame.pass_labels[first.pass].where;
+  }
+  if (first.resource != no_index) {
+    error.resource = frame.resource_name(first.resource);
+  }
+  return Failure(std::move(error));
+}
+
+/// Kept commands hold the labels of their passes.
+std::uint64_t hash_of_names(const Structure& frame) {
+  std::uint64_t hash = 0;
+  for (const std::span<const Label> labels : {frame.pass_labels, frame.group_labels}) {
+    for (const Label& label : labels) {
+      hash = (hash + label.group) * 0x9E3779B97F4A7C15U + std::hash<std::string_view>{}(label.name());
+    }
+  }
+  return hash;
+}
+
+}  // namespace
+
+Status GraphState::find_plan() {
+  current_ = nullptr;
+  if (declaration.error) [[unlikely]] {
+    return Failure(*declaration.error);
+  }
+  recording_.frame = declaration.structure();
+  if (options_.cached_plans != 0) {
+    current_ = cache_.find(recording_.frame, plan_options_);
+  }
+  if (current_ == nullptr) {
+    return build_plan();
+  }
+  ++stats.plans_reused;
+  return {};
+}
+
+Status GraphState::build_plan() {
+  CachedPlan& entry = cache_.spare();
+  WEFT_TRY(planner_.plan(recording_.frame, model_, plan_options_, entry.plan));
+  ++stats.plans_built;
+  if (options_.verify.value_or(verify_by_default)) {
+    WEFT_TRY(verify_plan(entry.plan));
+  }
+  for (std::unique_ptr<Running>& dropped : cache_.keep_spare(recording_.frame, plan_options_, options_.cached_plans)) {
+    stop_running(dropped);
+  }
+  current_ = &entry;
+  if (options_.on_plan) {
+    options_.on_plan(recording_.frame, entry.plan);
+  }
+  return {};
+}
+
+Status GraphState::lower_without_objects(const Plan& plan) {
+  if (!scratch_lowering_) {
+    scratch_lowering_ = device.rhi().create_lowered_plan();
+  }
+  return scratch_lowering_->lower(recording_.frame, plan, {});
+}
+
+Status GraphState::verify_plan(const Plan& plan) {
+  WEFT_TRY(check_safety(recording_.frame, model_, plan, "the plan"));
+  WEFT_TRY(lower_without_objects(plan));
+  WEFT_TRY_SET(const Plan native, scratch_lowering_->raise(recording_.frame, plan));
+  return check_safety(recording_.frame, model_, native, "the plan's native form");
+}
+
+Result<const Plan*> GraphState::plan_frame() {
+  WEFT_TRY(find_plan());
+  WEFT_TRY(lower_without_objects(current_->plan));
+  return &current_->plan;
+}
+
+void GraphState::stop_running(std::unique_ptr<Running>& running) {
+  if (running) {
+    last_run_ = last_run_ == running.get() ? nullptr : last_run_;
+    device.graveyard().bury_after_submitted(as_retirable(std::move(running)), *lane_);
+  }
+}
+
+void GraphState::stop_outdated() {
+  for (const std::unique_ptr<CachedPlan>& entry : cache_.plans()) {
+    // Without heaps to take turns in, each plan's objects have memory of their own.
+    const bool idle = !model_.placed_memory && entry->last_used + frames_kept_idle < stats.frames;
+    if (entry->running && (idle || entry->running->transients.outdated())) {
+      stop_running(entry->running);
+    }
+  }
+}
+
+Status GraphState::realise(Running& running) {
+  const bool headroom = plan_options_.budget >= PlanOptions::automatic_budget;
+  Result<Transients> made = pool_.realise(recording_.frame, current_->plan, headroom);
+  if (!made && made.error().code == ErrorCode::out_of_memory) {
+    // Earlier frames and other plans may hold the memory that this one needs.
+    WEFT_TRY(timelines_[0]->wait(done_));
+    pool_.drop_idle(0);
+    for (const std::unique_ptr<CachedPlan>& entry : cache_.plans()) {
+      entry->running.reset();
+    }
+    last_run_ = nullptr;
+    device.graveyard().collect();
+    made = pool_.realise(recording_.frame, current_->plan, false);
+  }
+  stop_outdated();
+  WEFT_TRY_SET(running.transients, std::move(made));
+  return {};
+}
+
+Status GraphState::start_running(Chunking chunking) {
+  current_->last_used = stats.frames;
+  if (stats.frames % 16 == 15) [[unlikely]] {
+    pool_.drop_idle(frames_kept_idle);
+    stop_outdated();
+  }
+  if (!current_->running || current_->running->script.chunking != chunking) [[unlikely]] {
+    stop_running(current_->running);
+    auto running = std::make_unique<Running>();
+    WEFT_TRY_SET(running->script, write_script(recording_.frame, current_->plan, device.rhi().info(), chunking));
+    WEFT_TRY(realise(*running));
+    running->instances.resize(slots_.size());
+    current_->running = std::move(running);
+  }
+  pool_.touch(current_->plan, current_->running->transients);
+  return {};
+}
+
+Result<Instance*> GraphState::find_instance() {
+  Running& running = *current_->running;
+  environment_.resize(3 + std::size_t{declaration.imports.size()});
+  std::uint64_t* id = environment_.data();
+  *id++ = declaration.uniforms.empty() ? 0 : slot().uniforms->id();
+  *id++ = recording_.timings != nullptr ? recording_.timestamps->id() : 0;
+  *id++ = recording_.labels && running.script.has_data_passes ? hash_of_names(recording_.frame) : 0;
+  for (const Import& import : declaration.imports.items()) {
+    *id++ = import.object->id();
+  }
+
+  std::vector<std::unique_ptr<Instance>>& instances = running.instances[recording_.slot];
+  for (const std::unique_ptr<Instance>& instance : instances) {
+    if (same_bytes(instance->environment, environment_)) {
+      instance->last_used = stats.frames;
+      return instance.get();
+    }
+  }
+  Instance& instance = instances.size() < most_instances
+                           ? *instances.emplace_back(std::make_unique<Instance>())
+                           : **std::ranges::min_element(instances, {}, &Instance::last_used);
+  instance.last_used = stats.frames;
+  WEFT_TRY(instance.bind(device.rhi(), declaration, current_->plan, running.script, running.transients, environment_));
+  return &instance;
+}
+
+}  // namespace weft::detail

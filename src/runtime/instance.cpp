@@ -1,0 +1,88 @@
+#include "runtime/instance.hpp"
+
+#include <cstring>
+#include <utility>
+
+namespace weft::detail {
+namespace {
+
+Status prepare(ReadyPass& ready, const Command& command, const Script& script, const Op& op,
+               const FrameObjects& objects, const rhi::Buffer* uniforms, GroupCache& groups) {
+  const Build& build = *command.build;
+  if (build.kernel) {
+    ready.pipeline = build.kernel.get();
+  } else if (op.scope == no_index) {
+    return fail(ErrorCode::invalid_command, "it draws, but has no target");
+  } else {
+    WEFT_TRY_SET(ready.pipeline, build.variant(variant_for(script, *objects.frame, op)));
+  }
+  ready.groups.resize(build.program.group_count);
+  for (std::uint32_t g = 0; g < ready.groups.size(); ++g) {
+    WEFT_TRY(groups.find(build, g, command.entries(), {uniforms, command.uniforms}, objects, ready.groups[g],
+                         &ready.pins[g]));
+  }
+  return {};
+}
+
+}  // namespace
+
+Status Instance::bind(rhi::Device& device, const Declaration& frame, const Plan& plan, const Script& script,
+                      const Transients& transients, const std::vector<std::uint64_t>& ids) {
+  environment.clear();
+  current_ = false;
+  resources = transients.resources;
+  for (const Import& import : frame.imports.items()) {
+    resources[import.resource] = import.object;
+  }
+  for (std::size_t r = 0; r < resources.size(); ++r) {
+    if (plan.resources[r].actual < resources.size()) {
+      resources[r] = resources[plan.resources[r].actual];
+    }
+  }
+  ready.resize(script.has_data_passes ? plan.passes.size() : 0);
+  kept.resize(script.chunks.size());
+  for (KeptList& list : kept) {
+    list.valid = false;
+  }
+  if (!lowered) {
+    lowered = device.create_lowered_plan();
+  }
+  WEFT_TRY(lowered->lower(frame.structure(), plan, resources));
+  environment = ids;
+  return {};
+}
+
+Status Instance::refresh(const Declaration& frame, const Script& script, const FrameObjects& objects,
+                         const rhi::Buffer* uniforms, GroupCache& groups) {
+  if (current_ && same_bytes(commands_, frame.commands.items())) {
+    return {};
+  }
+  const bool comparable = std::exchange(current_, false);
+  for (std::size_t c = 0; c < script.chunks.size(); ++c) {
+    for (const Op& op : script.chunks[c].ops.of(script.ops)) {
+      if (op.pass == no_index || frame.bodies[op.pass].call != nullptr) {
+        continue;
+      }
+      ReadyPass& pass = ready[op.position];
+      const Command& command = frame.command_at(frame.bodies[op.pass].command);
+      const auto* before = comparable ? reinterpret_cast<const Command*>(&commands_[pass.command]) : nullptr;
+      pass.command = frame.bodies[op.pass].command;
+      const bool same_size = before != nullptr && before->bytes == command.bytes;
+      if (same_size && std::memcmp(before, &command, command.bytes) == 0) {
+        continue;
+      }
+      kept[c].valid = false;
+      if (command.build == nullptr || (same_size && std::memcmp(before, &command, command.constants_at) == 0)) {
+        continue;
+      }
+      if (Status prepared = prepare(pass, command, script, op, objects, uniforms, groups); !prepared) {
+        return Failure(in_pass(std::move(prepared.error()), *objects.frame, op.pass, {}));
+      }
+    }
+  }
+  commands_.assign(frame.commands.items().begin(), frame.commands.items().end());
+  current_ = true;
+  return {};
+}
+
+}  // namespace weft::detail

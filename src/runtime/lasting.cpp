@@ -1,0 +1,276 @@
+// Resources that outlive a frame: making them, and their public owners.
+
+#include "base/failure.hpp"
+#include "graph/declaration.hpp"
+#include "graph/regions.hpp"
+#include "runtime/graph_state.hpp"
+#include "runtime/native.hpp"
+#include "runtime/uploader.hpp"
+
+namespace weft {
+
+using detail::BufferState;
+using detail::DeviceState;
+using detail::ImageState;
+using detail::Internals;
+
+namespace {
+
+constexpr Usage buffer_reads =
+    Usage::uniform | Usage::storage | Usage::vertex | Usage::index | Usage::indirect | Usage::copy_src;
+
+ResourceFlags import_flags(bool shared) {
+  return shared ? ResourceFlags::imported : ResourceFlags::imported | ResourceFlags::exclusive;
+}
+
+ResourceDecl import_decl(const rhi::Image& image) {
+  return {.shape = image.desc().shape, .allowed = image.desc().usage, .flags = import_flags(image.desc().shared)};
+}
+
+ResourceDecl import_decl(const rhi::Buffer& buffer) {
+  return {.bytes = buffer.desc().bytes,
+          .allowed = buffer.desc().usage,
+          .kind = ResourceKind::buffer,
+          .flags = import_flags(buffer.desc().shared)};
+}
+
+template <class State, class Object>
+std::shared_ptr<State> adopt(DeviceState& device, Name name, Result<std::unique_ptr<Object>> made,
+                             std::source_location where) {
+  auto state = std::make_unique<State>();
+  state->name.assign(name.text, name.size);
+  if (made) {
+    state->decl = import_decl(**made);
+    state->object = std::move(*made);
+    if (device.rhi().traits().debug_names) {
+      device.rhi().set_name(*state->object, state->name);
+    }
+  } else {
+    Error error = std::move(made.error());
+    error.resource = state->name;
+    error.message = fmt::format("'{}' could not be created: {}", state->name, error.message);
+    error.where = where;
+    state->fail(std::move(error));
+  }
+  return device.share(std::move(state));
+}
+
+Status check(const ResourceDecl& resource) {
+  return check_resource(resource).map_error([](Error error) {
+    error.message.insert(0, "it ");
+    return error;
+  });
+}
+
+Result<std::unique_ptr<rhi::Image>> create_image(rhi::Device& device, const rhi::ImageDesc& desc) {
+  WEFT_TRY(check({.shape = desc.shape}));
+  const FormatSupport support = device.support(desc.shape.format);
+  if (!contains(support.usage, desc.usage) || (desc.shape.samples > 1 && (support.samples & desc.shape.samples) == 0) ||
+      device.model()->footprint({.shape = desc.shape}, desc.usage, desc.shared).bytes == 0) {
+    return fail(ErrorCode::unsupported, "the device has no {} image of {}x{}x{} with {} samples for that use",
+                info(desc.shape.format).name, desc.shape.size.width, desc.shape.size.height, desc.shape.size.depth,
+                desc.shape.samples);
+  }
+  return device.create_image(desc, {});
+}
+
+std::shared_ptr<BufferState> make_buffer(DeviceState& device, Name name, std::uint64_t bytes, Usage usage,
+                                         std::source_location where) {
+  const auto create = [&] {
+    return device.rhi().create_buffer({align_up<std::uint64_t>(bytes, 4), usage | Usage::copy_dst, true}, {});
+  };
+  auto state =
+      adopt<BufferState>(device, name, check({.bytes = bytes, .kind = ResourceKind::buffer}).and_then(create), where);
+  state->decl.bytes = bytes;
+  return state;
+}
+
+/// Uploads in pieces, each within what a frame can stage at once.
+void upload_buffer(Frame& frame, Buffer buffer, Bytes contents) {
+  constexpr std::uint64_t piece = std::uint64_t{256} << 20U;
+  for (std::uint64_t at = 0; at < contents.size(); at += piece) {
+    frame.upload("upload", buffer, {&contents[at], std::min<std::uint64_t>(piece, contents.size() - at)}, at, {});
+  }
+}
+
+std::uint64_t mip_bytes(const ImageShape& shape, std::uint32_t level) {
+  const Region whole{mip(level).layers(0, shape.layers), {}, mip_extent(shape.size, level)};
+  return detail::Rows(whole, shape.format, 1).packed_bytes();
+}
+
+/// How many mips `bytes` of texels are for: all, or just the first.
+Result<std::uint32_t> given_mips(const rhi::Device& device, const ImageShape& shape, std::uint64_t bytes) {
+  WEFT_TRY(check({.shape = shape}));
+  if (shape.samples != 1) {
+    return fail(ErrorCode::invalid_resource, "a texture cannot be multisampled");
+  }
+  std::uint64_t all = 0;
+  for (std::uint32_t level = 0; level < shape.mips; ++level) {
+    all += mip_bytes(shape, level);
+  }
+  if (bytes == all) {
+    return shape.mips;
+  }
+  if (bytes != mip_bytes(shape, 0)) {
+    return fail(ErrorCode::invalid_resource, "it takes {} bytes, or {} for its first mip alone, but was given {}", all,
+                mip_bytes(shape, 0), bytes);
+  }
+  if (shape.kind == ImageKind::volume || info(shape.format).scalar != Scalar::floating ||
+      !any(device.support(shape.format).usage, Usage::color)) {
+    return fail(ErrorCode::unsupported, "mips cannot be generated for a volume or for {}; give them all",
+                info(shape.format).name);
+  }
+  return 1;
+}
+
+Status absolute(const ImageDesc& desc) {
+  return desc.size.base ? fail(ErrorCode::invalid_resource, "its size is relative to an image of one frame") : Status{};
+}
+
+/// Every usage that an image of this shape can have.
+Usage widest_usage(const rhi::Device& device, const ImageShape& shape) {
+  const Usage of_images = Usage::sampled | Usage::storage | Usage::color | Usage::depth | Usage::copy_src;
+  Usage usage = device.support(shape.format).usage & of_images;
+  if (shape.kind == ImageKind::volume) {
+    usage = without(usage, Usage::color | Usage::depth);
+  }
+  return shape.samples > 1 ? without(usage, Usage::storage) : usage;
+}
+
+void fill_with_zeros(Frame& frame, Image image, const ImageShape& shape) {
+  if (info(shape.format).depth) {
+    frame.clear("zero", image, ClearDepth{}, {}, {});
+  } else if (info(shape.format).block_size == 1) {
+    frame.clear("zero", image, ClearColor{}, {}, {});
+  } else {
+    // No API clears compressed images.
+    const std::vector<std::byte> zeros(mip_bytes(shape, 0));
+    for (std::uint32_t level = 0; level < shape.mips; ++level) {
+      frame.upload("zero", image, {zeros.data(), mip_bytes(shape, level)}, {mip(level)}, {});
+    }
+  }
+}
+
+}  // namespace
+
+Error detail::why_unusable(const ObjectState* state) {
+  return state != nullptr ? state->error : make_error(ErrorCode::invalid_handle, "the resource is empty");
+}
+
+LastingImage DeviceState::make_image(Name name, const ImageShape& shape, Usage usage, std::source_location where) {
+  usage = (usage == Usage::none ? widest_usage(*rhi_, shape) : usage) | Usage::copy_dst;
+  const auto state = adopt<ImageState>(*this, name, create_image(*rhi_, {shape, usage}), where);
+  if (usable(state.get())) {
+    uploader_->fill(state, {}, 0, [&](Frame& frame, std::uint64_t image) { fill_with_zeros(frame, {image}, shape); });
+  }
+  return Internals::own<LastingImage>(state);
+}
+
+LastingImage Gpu::image(Name name, const ImageDesc& desc, Usage usage, Where where) const {
+  if (const Status status = absolute(desc); !status) {
+    return Internals::own<LastingImage>(adopt<ImageState, rhi::Image>(*device_, name, Failure(status.error()), where));
+  }
+  return device_->make_image(name, detail::shape_from(desc), usage, where);
+}
+
+LastingBuffer Gpu::buffer(Name name, std::uint64_t bytes, Where where) const {
+  const auto state = make_buffer(*device_, name, bytes, buffer_reads, where);
+  if (usable(state.get())) {
+    device_->uploader().fill(state, {}, 0, [](Frame& frame, std::uint64_t handle) {
+      Buffer buffer{handle};
+      frame.clear("zero", buffer, 0, {});
+    });
+  }
+  return Internals::own<LastingBuffer>(state);
+}
+
+LastingBuffer Gpu::buffer(Name name, Bytes contents, Where where) const {
+  const auto state = make_buffer(*device_, name, contents.size(), buffer_reads, where);
+  if (usable(state.get())) {
+    device_->uploader().fill(state, {}, contents.size(),
+                             [&](Frame& frame, std::uint64_t buffer) { upload_buffer(frame, {buffer}, contents); });
+  }
+  return Internals::own<LastingBuffer>(state);
+}
+
+StaticBuffer Gpu::static_buffer(Name name, Bytes contents, Where where) const {
+  const auto state = make_buffer(*device_, name, contents.size(), buffer_reads, where);
+  if (usable(state.get())) {
+    device_->uploader().fill(state, {}, contents.size(), [&](Frame& frame, std::uint64_t handle) {
+      upload_buffer(frame, {handle}, contents);
+      // Later frames read it without declaring it, so these passes have the barrier for every way of reading placed.
+      const Buffer filled{Internals::graph(frame).declaration.latest(Version{handle}.resource())};
+      const auto publish = [&](PassKind kind, List<Use> uses) {
+        frame.pass("publish", {.kind = kind, .side_effect = true}, uses, [](Commands&) {}, {});
+      };
+      publish(PassKind::raster, {vertices(filled),
+                                 indices(filled),
+                                 indirect(filled),
+                                 {filled, Access::uniform},
+                                 {filled, Access::storage_read}});
+      publish(PassKind::compute, {{filled, Access::uniform}, {filled, Access::storage_read}});
+      publish(PassKind::copy, {{filled, Access::copy_src}});
+    });
+  }
+  return Internals::own<StaticBuffer>(state);
+}
+
+Texture Gpu::texture(Name name, const ImageDesc& desc, Bytes texels, Where where) const {
+  const ImageShape shape = detail::shape_from(desc);
+  const Result<std::uint32_t> given =
+      absolute(desc).and_then([&] { return given_mips(device_->rhi(), shape, texels.size()); });
+  const auto create = [&](std::uint32_t mips) {
+    const Usage usage = Usage::sampled | Usage::copy_dst | (mips < shape.mips ? Usage::color : Usage::none);
+    return create_image(device_->rhi(), {shape, usage, true});
+  };
+  const auto state = adopt<ImageState>(*device_, name, given.and_then(create), where);
+  if (usable(state.get())) {
+    const ImportOptions options{.exit = State{Access::sampled}};
+    device_->uploader().fill(state, options, texels.size(), [&](Frame& frame, std::uint64_t handle) {
+      Image image{handle};
+      const std::byte* next = texels.data();
+      for (std::uint32_t level = 0; level < *given; ++level) {
+        frame.upload("upload", image, {next, mip_bytes(shape, level)}, {mip(level)}, {});
+        next += mip_bytes(shape, level);
+      }
+      if (*given < shape.mips) {
+        frame.generate_mips("mips", image, {});
+      }
+    });
+  }
+  return Internals::own<Texture>(state);
+}
+
+LastingImage detail::wrap_image(const Gpu& gpu, Name name, Result<std::unique_ptr<rhi::Image>> image) {
+  return Internals::own<LastingImage>(adopt<ImageState>(*Internals::device(gpu), name, std::move(image), {}));
+}
+
+LastingBuffer detail::wrap_buffer(const Gpu& gpu, Name name, Result<std::unique_ptr<rhi::Buffer>> buffer) {
+  return Internals::own<LastingBuffer>(adopt<BufferState>(*Internals::device(gpu), name, std::move(buffer), {}));
+}
+
+rhi::Image* detail::image_of(const ImageState* state) {
+  return usable(state) ? static_cast<rhi::Image*>(state->object.get()) : nullptr;
+}
+
+rhi::Buffer* detail::buffer_of(const BufferState* state) {
+  return usable(state) ? static_cast<rhi::Buffer*>(state->object.get()) : nullptr;
+}
+
+Status LastingImage::status() const { return status_of(state()); }
+Status LastingBuffer::status() const { return status_of(state()); }
+Status Texture::status() const { return status_of(state()); }
+Status StaticBuffer::status() const { return status_of(state()); }
+
+ImageShape LastingImage::shape() const { return *this ? state()->decl.shape : ImageShape{}; }
+ImageShape Texture::shape() const { return *this ? state()->decl.shape : ImageShape{}; }
+std::uint64_t LastingBuffer::bytes() const { return *this ? state()->decl.bytes : 0; }
+std::uint64_t StaticBuffer::bytes() const { return *this ? state()->decl.bytes : 0; }
+
+void History::reset() {
+  if (*this) {
+    state()->valid = false;
+  }
+}
+
+}  // namespace weft

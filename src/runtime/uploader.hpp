@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "runtime/resource_state.hpp"
+
+namespace weft::detail {
+
+/// Gives new resources their first contents. It gathers that work in one frame of a graph of its own, which is
+/// submitted ahead of the next frame of any other graph. Any thread may use it.
+class Uploader {
+ public:
+  /// Declares the passes that fill the resource with this handle.
+  using Fill = std::function<void(Frame& frame, std::uint64_t handle)>;
+
+  explicit Uploader(DeviceState& device);
+  Uploader(const Uploader&) = delete;
+  Uploader(Uploader&&) = delete;
+  Uploader& operator=(const Uploader&) = delete;
+  Uploader& operator=(Uploader&&) = delete;
+  ~Uploader();
+
+  /// Queues the filling of `resource`, which stages about `bytes`. If that fails, now or later, so does the resource.
+  void fill(const std::shared_ptr<ResourceState>& resource, const ImportOptions& options, std::uint64_t bytes,
+            const Fill& declare);
+
+  /// Submits what is queued. Staging memory that several calls in a row have not needed is released.
+  Status flush() { return active_.load() ? flush_active() : Status{}; }
+  /// Releases the staging memory, if the GPU has finished with it.
+  void release_staging();
+
+ private:
+  /// Resources may lose their last owner here, and with them the device, so this must outlive the lock.
+  using Owners = std::vector<std::shared_ptr<ResourceState>>;
+
+  Status flush_active();
+  Status submit(Owners& failed);
+  void release_if_idle();
+
+  DeviceState* device_;
+  std::mutex mutex_;
+  /// Whether anything is queued or staged.
+  std::atomic<bool> active_ = false;
+  std::unique_ptr<GraphState> graph_;
+  std::optional<Frame> frame_;
+  std::vector<std::weak_ptr<ResourceState>> queued_;
+  std::uint64_t queued_bytes_ = 0;
+  std::uint32_t idle_flushes_ = 0;
+};
+
+}  // namespace weft::detail
