@@ -71,12 +71,16 @@ void Clocks::order(Stage first, Stage second) {
   for_bits(index_of(second), [&](unsigned stage) { follows_[stage] |= first; });
 }
 
+void Clocks::flush(Lanes lanes, Stage second) {
+  for_bits(index_of(second), [&](unsigned stage) { flushes_[stage] |= lanes; });
+}
+
 void Clocks::add_global(Queue queue, const Barrier& barrier) {
   const bool full = contains(barrier.before.stages & barrier.after.stages, Stage::all);
   const Accesses every = full ? static_cast<Accesses>(~0U) : Accesses::none;
   const Slots written = writing(slots_of(barrier.before.accesses | every, barrier.before.stages));
   const Lanes flushed = lanes_of(queue, stages_of(written));
-  for_bits(index_of(second_scope(queue, barrier.after.stages)), [&](unsigned stage) { flushes_[stage] |= flushed; });
+  flush(flushed, second_scope(queue, barrier.after.stages));
   Clock clock = source(queue, first_scope(queue, barrier.before.stages));
   advance(clock.available, flushed, now_ - 1);
   // No barrier looks at these clocks, so they need not wait for the end of the call.

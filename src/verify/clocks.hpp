@@ -66,6 +66,8 @@ class Clocks {
   const Clock& source(Queue queue, Stage scope);
   /// Adds a barrier's execution dependency, from one scope to the other, to the current call.
   void order(Stage first, Stage second);
+  /// Adds to the current call that all writes in `lanes` are available before the second scope.
+  void flush(Lanes lanes, Stage second);
   /// Adds a barrier on all memory to the current call.
   void add_global(Queue queue, const Barrier& barrier);
   /// Lets the call take effect. Until then its barriers know nothing of each other.

@@ -10,7 +10,7 @@ namespace {
 /// What the plan does with one resource.
 struct Demand {
   unsigned queues = 0;  ///< One bit for each queue with a use or a barrier.
-  std::uint32_t scope = no_index;
+  /// Its contents go into or come out of a rendering scope.
   bool leaves_scope = false;
 };
 
@@ -52,13 +52,14 @@ std::vector<Demand> collect_demands(Model& model) {
         for (const Use& use : model.uses_of(planned.pass)) {
           Demand& demand = demands[use.resource];
           demand.queues |= queue;
-          demand.leaves_scope |=
-              !is_attachment(use.access) || (demand.scope != no_index && demand.scope != planned.scope);
-          demand.scope = planned.scope;
+          demand.leaves_scope |= !is_attachment(use.access);
           check_use(model, use);
         }
       }
     }
+  }
+  for (const Attachment& attachment : plan.attachments) {
+    demands[attachment.resource].leaves_scope |= attachment.load == LoadOp::load || attachment.store == StoreOp::store;
   }
   return demands;
 }
@@ -86,7 +87,8 @@ void check_transient(Model& model, std::uint32_t resource, const Demand& demand)
   if (any(planned.usage, Usage::memoryless) &&
       (demand.leaves_scope || !contains(Usage::color | Usage::depth | Usage::memoryless, planned.usage))) {
     findings.add(ViolationKind::missing_usage, no_index, resource,
-                 "{} may get no memory, but is more than the attachment of one scope", findings.resource(resource));
+                 "{} may get no memory, but is more than an attachment that is never loaded or stored",
+                 findings.resource(resource));
   }
 }
 

@@ -41,6 +41,7 @@ class Replay {
     tenancy_.next_frame();
     clocks_.tick();
     frame_start_ = clocks_.now();
+    passes_run_ = 0;
     for (const ImportState& state : plan_.imports) {
       enter(state);
     }
@@ -49,9 +50,11 @@ class Replay {
     }
     queue_ = Queue::graphics;
     clocks_.tick();
+    leaving_ = true;
     for (const ImportState& state : plan_.imports) {
       leave(state);
     }
+    leaving_ = false;
     clocks_.end_call(queue_);
     check_batches_join();
   }
@@ -120,7 +123,7 @@ class Replay {
     if (step.barriers.count != 0) {
       clocks_.tick();
       for (const Barrier& barrier : step.barriers.of(plan_.barriers)) {
-        const std::uint32_t next = step.passes.count != 0 ? plan_.passes[step.passes.first].pass : frame_exit;
+        const std::uint32_t next = passes_run_ < plan_.passes.size() ? plan_.passes[passes_run_].pass : frame_exit;
         run_barrier(barrier, barrier.after_use < model_.uses.size() ? model_.uses[barrier.after_use].pass : next);
       }
       clocks_.end_call(queue_);
@@ -132,6 +135,7 @@ class Replay {
         run_scope(planned);
       }
       run_pass(planned.pass);
+      ++passes_run_;
     }
   }
 
@@ -197,7 +201,7 @@ class Replay {
         return;
       }
       if (cell.layout != touch.layout) {
-        findings_.add(kind_at(touch.pass, ViolationKind::wrong_layout), touch.pass, touch.resource,
+        findings_.add(unless_leaving(ViolationKind::wrong_layout), touch.pass, touch.resource,
                       "{} needs {} in layout {}, but it is in {}", findings_.pass(touch.pass),
                       findings_.resource(touch.resource), name_of(touch.layout), name_of(cell.layout));
       }
@@ -267,8 +271,8 @@ class Replay {
     cell.release = nullptr;
   }
 
-  static ViolationKind kind_at(std::uint32_t pass, ViolationKind kind) {
-    return pass == frame_exit ? ViolationKind::wrong_final_state : kind;
+  [[nodiscard]] ViolationKind unless_leaving(ViolationKind kind) const {
+    return leaving_ ? ViolationKind::wrong_final_state : kind;
   }
 
   /// `what` is not ordered after the cell's reads in the lanes `reads`, or after its write if there are none.
@@ -283,7 +287,7 @@ class Replay {
                                     ? "transition for"
                                     : fmt::format("{} at {} by", reads != 0 ? "read" : "write", name_of(stages));
     const std::string_view remedy = same_queue ? "no barrier orders" : "no semaphore orders";
-    findings_.add(kind_at(pass, has_barrier ? ViolationKind::missing_stage : ViolationKind::unordered_access), pass,
+    findings_.add(unless_leaving(has_barrier ? ViolationKind::missing_stage : ViolationKind::unordered_access), pass,
                   resource, "{} the {} of {} for {} after the {} {}{}",
                   has_barrier ? "a barrier lacks a stage or an access to order" : remedy, what,
                   findings_.resource(resource), findings_.pass(pass), earlier,
@@ -321,6 +325,10 @@ class Replay {
     if (barrier.resource == no_index) {
       clocks_.add_global(queue_, barrier);
       return;
+    }
+    // It does not say whose writes it covers, so an executor makes them available in all memory.
+    if (barrier.first_use) {
+      clocks_.flush(covered_by(barrier.before), second_scope(queue_, barrier.after.stages));
     }
     const bool transfers = barrier.from != barrier.to;
     const bool moves = transfers || barrier.first_use || barrier.before.layout != barrier.after.layout;
@@ -458,6 +466,8 @@ class Replay {
   std::vector<Touch> touches_;
   Queue queue_ = Queue::graphics;
   Time frame_start_ = 0;
+  std::uint32_t passes_run_ = 0;
+  bool leaving_ = false;
 };
 
 }  // namespace
