@@ -248,7 +248,7 @@ class BarrierPlacer {
     const bool may_be_writing = any(exit.accesses, write_accesses);
     bool needs_barrier = cell.state.layout != exit.layout;
     if (cell.phase == Phase::written) {
-      needs_barrier |= cell.use != no_index && (asked != Access::none || !may_be_writing);
+      needs_barrier |= asked != Access::none || !may_be_writing;
     } else if (writes(asked)) {
       needs_barrier = true;
     } else if (asked == Access::host_read && cell.barrier == no_index) {
@@ -258,7 +258,7 @@ class BarrierPlacer {
     if (needs_barrier) {
       add_barrier(resource, index, exit, no_index);
     } else if (cell.phase == Phase::read && cell.barrier != no_index &&
-               (!may_be_writing || cell.state.accesses == Accesses::none)) {
+               (asked != Access::none || !may_be_writing || cell.state.accesses == Accesses::none)) {
       widen(plan_.barriers[cell.barrier].after, exit);
     }
   }

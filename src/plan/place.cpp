@@ -50,7 +50,7 @@ std::uint32_t stack_group(Workspace& work, PlaceScratch& scratch) {
     const Lifetime steps = work.options.alias ? work.lifetimes[index] : Lifetime{0, 0};
     if (scratch.blocks.size() == first_block || !work.options.alias || scratch.blocks.back().steps != steps ||
         scratch.blocks.back().alignment != footprint.alignment ||
-        scratch.blocks.back().bytes + footprint.bytes > most_bytes) {
+        align_up(scratch.blocks.back().bytes, footprint.alignment) + footprint.bytes > most_bytes) {
       scratch.blocks.push_back({.steps = steps, .alignment = footprint.alignment});
     }
     Block& block = scratch.blocks.back();
