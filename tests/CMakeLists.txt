@@ -33,6 +33,14 @@ function(weft_test name)
   endforeach()
 endfunction()
 
+# weft_test_library(NAME SOURCE...) holds code that tests run a lot, so it is optimised like the product.
+function(weft_test_library name)
+  add_library(${name} STATIC ${ARGN})
+  weft_defaults(${name})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE fmt::fmt)
+endfunction()
+
 # weft_skipped_test(NAME REASON) stands for a test that cannot be built or run here. `./dev test` lists it.
 function(weft_skipped_test name reason)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "[  SKIPPED ] ${reason}")

@@ -1,0 +1,4 @@
+weft_test_library(test_frames generator.cpp sketch.cpp trial.cpp)
+target_link_libraries(test_frames PUBLIC weft_frame_file)
+
+weft_test(random-plans SOURCES plans_test.cpp LIBRARIES test_frames LABELS planner)
