@@ -180,6 +180,8 @@ Failure not_open(Where where) {
 
 }  // namespace
 
+rhi::Device& device_of(const Frame& frame) { return Internals::graph(frame).device.rhi(); }
+
 Result<std::span<const rhi::Submission>> record_frame(Frame& frame, ListSource& lists, Where where) {
   if (!Internals::close(frame)) {
     return not_open(where);
