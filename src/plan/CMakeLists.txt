@@ -7,6 +7,7 @@ target_sources(
           check_passes.cpp
           check_resources.cpp
           cull.cpp
+          delay.cpp
           dependencies.cpp
           identities.cpp
           imports.cpp

@@ -9,7 +9,7 @@
 namespace weft::planning {
 
 /// What a pass does to a cell.
-enum class Effect : std::uint8_t {
+enum class Effect : std::uint16_t {
   none = 0,
   reads = 1U << 0U,
   writes = 1U << 1U,
@@ -19,6 +19,7 @@ enum class Effect : std::uint8_t {
   in_scope = 1U << 5U,  ///< The barrier before its rendering scope's first pass covers it.
   manual = 1U << 6U,    ///< The user places its barriers.
   imported = 1U << 7U,  ///< The cell is of an import that is not manual.
+  opens = 1U << 8U,     ///< No kept pass writes the cell earlier. Finding dependencies finds this.
 };
 
 }  // namespace weft::planning

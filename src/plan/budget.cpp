@@ -71,9 +71,9 @@ class Load {
 }  // namespace
 
 void step_within(Workspace& work, ScheduleScratch& scratch, std::uint64_t bytes) {
-  Load load(filled(scratch.changes, work.order.size() + 1, 0), bytes);
+  Load load(filled(scratch.live, work.order.size() + 1, 0), bytes);
   const std::span<Lifetime> lifetimes = filled(work.lifetimes, work.resources.size(), {});
-  const std::span<std::uint32_t> seen = filled(scratch.remaining, work.resources.size(), 0);
+  const std::span<std::uint32_t> seen = filled(scratch.counts, work.resources.size(), 0);
   for (const std::uint32_t pass : work.order) {
     std::uint32_t step = 0;
     for (const PassGraph::Edge& edge : work.graph.into(pass)) {

@@ -47,7 +47,7 @@ class Linker {
     }
     const Effect shares_scope = pass.chain == index ? Effect::none : Effect::attached;
     const bool may_change_owner = pass.second_queue != Queue::graphics && has_owners_;
-    for (const Touch& touch : work_.touches_of(index)) {
+    for (Touch& touch : work_.touches_of(index)) {
       Cell& cell = cells_[touch.cell];
       const std::uint32_t chain = any(touch.effect, shares_scope) ? pass.chain : no_index;
       if (!any(touch.effect, Effect::writes)) {
@@ -59,7 +59,9 @@ class Linker {
         add_reader(cell, {index, cell.readers, need, any(touch.effect, Effect::attached)});
         continue;
       }
-      if (cell.readers == no_index) {
+      if (cell.writer == no_index) {
+        touch.effect |= Effect::opens;
+      } else if (cell.readers == no_index) {
         follow_writer(cell, index, chain);
       }
       for (std::uint32_t at = cell.readers; at != no_index; at = readers_[at].next) {

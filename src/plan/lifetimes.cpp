@@ -94,15 +94,15 @@ std::uint64_t serial_peak(Workspace& work, Passes passes, std::vector<std::uint3
 }
 
 std::uint64_t peak_bytes(const Workspace& work, ScheduleScratch& scratch) {
-  const std::span<std::uint64_t> changes = filled(scratch.changes, work.step_count + 1, 0);
+  const std::span<std::uint64_t> changes = filled(scratch.live, work.step_count + 1, 0);
   for (const std::uint32_t index : work.transients) {
     changes[work.lifetimes[index].first] += work.bytes[index];
     changes[work.lifetimes[index].last + 1] -= work.bytes[index];
   }
   std::uint64_t live = 0;
   std::uint64_t peak = 0;
-  for (const std::uint64_t change : changes) {
-    live += change;
+  for (std::uint64_t& change : changes) {
+    change = live += change;
     peak = std::max(peak, live);
   }
   return peak;

@@ -105,13 +105,25 @@ std::uint32_t step_singly(Workspace& work, Passes passes);
 /// Makes all steps one section, on the graphics queue.
 void use_one_queue(Workspace& work, std::uint32_t step_count);
 
+/// Sorts `order` by step. Passes of one step keep their order, and `sorter` tells where each step's are.
+void order_by_step(Workspace& work, std::vector<std::uint32_t>& scratch);
+
 struct ScheduleScratch {
-  std::vector<std::uint32_t> latest, remaining;
-  std::vector<std::uint64_t> keys, changes;
+  /// A pass that could run as late as this, but would keep more bytes alive than it puts off.
+  struct Slack {
+    std::uint32_t pass;
+    std::uint32_t latest;
+  };
+  std::vector<std::uint32_t> latest, counts;
+  std::vector<std::uint64_t> keys, live;
+  std::vector<Slack> slack;
 };
 
-/// Moves passes to later steps of their run where that saves memory, and fills `lifetimes`.
+/// Moves passes to later steps of their run where that costs memory at no step, and fills `lifetimes`.
 void delay_passes(Workspace& work, ScheduleScratch& scratch);
+
+/// After `delay_passes`: moves more passes, where that lowers a busy step and raises a quieter one. Gives the peak.
+std::uint64_t relieve_peaks(Workspace& work, ScheduleScratch& scratch);
 
 /// Schedules on one queue, in few steps, so that at most `bytes` are live at once, if `order` itself achieves that.
 void step_within(Workspace& work, ScheduleScratch& scratch, std::uint64_t bytes);
@@ -120,11 +132,14 @@ void step_within(Workspace& work, ScheduleScratch& scratch, std::uint64_t bytes)
 void shuffle(Workspace& work, ScheduleScratch& scratch);
 
 struct SmallScratch {
-  std::vector<std::uint32_t> best;
+  std::vector<std::uint32_t> best, stack;
 };
 
-/// Schedules on one queue for the least memory.
-void step_small(Workspace& work, SmallScratch& scratch, ScheduleScratch& schedule);
+/// Makes `order` the one with the least memory that it can find, if run one pass at a time, and gives its peak.
+std::uint64_t order_for_memory(Workspace& work, SmallScratch& scratch, ScheduleScratch& schedule);
+
+/// Schedules `order` on one queue. Neighbours share a step only if that keeps no two resources from sharing bytes.
+void step_thriftily(Workspace& work, ScheduleScratch& scratch);
 
 struct QueueScratch {
   struct Slot {
@@ -157,7 +172,7 @@ void stop_sharing(Workspace& work);
 /// Fills `lifetimes` from the steps of `passes`.
 void find_lifetimes(Workspace& work, Passes passes);
 
-/// The most transient bytes that are live at one step.
+/// The most transient bytes that are live at one step. Those of each step are left in `scratch.live`.
 std::uint64_t peak_bytes(const Workspace& work, ScheduleScratch& scratch);
 
 /// The same if all kept passes ran one at a time, in the order of `passes`.

@@ -67,12 +67,13 @@ std::uint32_t stack_group(Workspace& work, PlaceScratch& scratch) {
 void place_in_heaps(Workspace& work, PlaceScratch& scratch) {
   std::vector<Heap>& heaps = work.plan->heaps;
   scratch.blocks.clear();
+  const bool thorough = work.options.schedule == Schedule::small;
+  const Skyline::Goal goal{work.step_count, work.device->max_heap_bytes, thorough ? 1.001 : 1.025};
   while (!scratch.sorted.empty()) {
     const std::uint32_t first_block = count_of(scratch.blocks);
     const std::size_t first_heap = heaps.size();
     const std::uint32_t heap_class = stack_group(work, scratch);
-    scratch.skyline.pack(std::span(scratch.blocks).subspan(first_block), first_block, work.device->max_heap_bytes,
-                         heaps, work.handovers);
+    scratch.skyline.pack(scratch.blocks, first_block, goal, heaps, work.handovers);
     for (Heap& heap : std::span(heaps).subspan(first_heap)) {
       heap.heap_class = heap_class;
     }
@@ -81,7 +82,7 @@ void place_in_heaps(Workspace& work, PlaceScratch& scratch) {
   for (const std::uint32_t index : work.transients) {
     const Block& block = scratch.blocks[work.block_of[index]];
     work.plan->resources[index].heap = block.heap;
-    work.plan->resources[index].offset += block.offset;
+    work.plan->resources[index].offset += block.top - block.bytes;
   }
 }
 

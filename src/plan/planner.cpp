@@ -48,7 +48,6 @@ class Arranger {
 
  private:
   Status place_transients() { return place(work_, scratch_.place); }
-  [[nodiscard]] std::uint64_t peak() const { return peak_bytes(work_, scratch_.schedule); }
   [[nodiscard]] std::uint64_t placed() const { return work_.plan->transient_bytes(); }
 
   Status arrange_in_order() {
@@ -66,14 +65,25 @@ class Arranger {
     return place_transients();
   }
 
-  Status arrange_small() {
-    step_small(work_, scratch_.small, scratch_.schedule);
+  /// Takes the fewest steps that `order`'s own peak allows, unless they leave gaps that more steps would close.
+  Status arrange_for_peak(std::uint64_t least) {
+    step_within(work_, scratch_.schedule, least);
+    delay_passes(work_, scratch_.schedule);
+    relieve_peaks(work_, scratch_.schedule);
+    WEFT_TRY(place_transients());
+    if (placed() <= least) {
+      return {};
+    }
+    step_thriftily(work_, scratch_.schedule);
+    find_lifetimes(work_, work_.order);
     return place_transients();
   }
 
-  /// Whether the current schedule's transients fit the budget. If so, they have been placed.
-  Result<bool> place_within_budget() {
-    if (!fits(peak())) {
+  Status arrange_small() { return arrange_for_peak(order_for_memory(work_, scratch_.small, scratch_.schedule)); }
+
+  /// Whether transients with this peak fit the budget. If so, they have been placed.
+  Result<bool> place_within_budget(std::uint64_t peak) {
+    if (!fits(peak)) {
       return false;
     }
     WEFT_TRY(place_transients());
@@ -87,7 +97,7 @@ class Arranger {
       if (options_.force_async) {
         return place_transients();
       }
-      WEFT_TRY_SET(const bool done, place_within_budget());
+      WEFT_TRY_SET(const bool done, place_within_budget(peak_bytes(work_, scratch_.schedule)));
       if (done) {
         return {};
       }
@@ -95,26 +105,42 @@ class Arranger {
     }
     use_one_queue(work_, step_early(work_, work_.order, 0));
     delay_passes(work_, scratch_.schedule);
-    WEFT_TRY_SET(const bool done, place_within_budget());
+    WEFT_TRY_SET(const bool done, place_within_budget(relieve_peaks(work_, scratch_.schedule)));
     return done ? Status{} : trade_steps_for_memory();
   }
 
-  Status trade_steps_for_memory() {
-    const std::uint64_t limit = budget();
+  /// Whether some schedule that follows `order` fits the budget. If so, its transients have been placed.
+  Result<bool> fit_order(std::uint64_t limit) {
     // Placement leaves some bytes unused, so the live bytes stay a little below the budget.
     std::uint64_t aim = limit - limit / 64;
-    for (int attempt = 0; attempt < budget_attempts; ++attempt) {
+    for (int attempt = 1; attempt <= budget_attempts; ++attempt) {
       step_within(work_, scratch_.schedule, aim);
       delay_passes(work_, scratch_.schedule);
       WEFT_TRY(place_transients());
       if (placed() <= limit) {
-        return {};
+        return true;
       }
-      const double share = static_cast<double>(limit) / static_cast<double>(placed());
-      aim = static_cast<std::uint64_t>(static_cast<double>(std::min(aim, peak())) * share * (1.0 - 0.02 * attempt));
+      const std::uint64_t peak = peak_bytes(work_, scratch_.schedule);
+      if (peak > limit) {
+        break;
+      }
+      const double share = static_cast<double>(limit) / static_cast<double>(placed()) - 0.01 * attempt;
+      aim = static_cast<std::uint64_t>(static_cast<double>(std::min(aim, peak)) * std::max(share, 0.0));
+    }
+    return false;
+  }
+
+  Status trade_steps_for_memory() {
+    WEFT_TRY_SET(bool done, fit_order(budget()));
+    if (done) {
+      return {};
     }
     find_dependencies(work_, scratch_.dependencies, ReaderOrder::declared);
-    return arrange_small();
+    const std::uint64_t least = order_for_memory(work_, scratch_.small, scratch_.schedule);
+    if (least < budget()) {
+      WEFT_TRY_SET(done, fit_order(budget()));
+    }
+    return done ? Status{} : arrange_for_peak(least);
   }
 
   /// Without aliasing, no order saves anything.
@@ -135,9 +161,7 @@ class Arranger {
 
   /// Keeps the order, and gives each pass a step of its own.
   Status separate_passes() {
-    scratch_.indices = work_.order;
-    work_.sorter.sort(scratch_.indices, work_.order, work_.step_count,
-                      [&](std::uint32_t pass) { return work_.step_of[pass]; });
+    order_by_step(work_, scratch_.indices);
     use_one_queue(work_, step_singly(work_, work_.order));
     find_lifetimes(work_, work_.order);
     return place_transients();

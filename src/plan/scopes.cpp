@@ -82,14 +82,13 @@ void form_scopes(Workspace& work, std::vector<std::uint32_t>& scratch) {
   plan.scopes.clear();
   plan.attachments.clear();
   plan.passes.resize(work.order.size());
-  const std::span<std::uint32_t> sorted = room(scratch, work.order.size());
-  work.sorter.sort(work.order, sorted, work.step_count, [&](std::uint32_t pass) { return work.step_of[pass]; });
+  order_by_step(work, scratch);
   work.step_passes.resize(work.step_count);
   for (std::uint32_t step = 0; step < work.step_count; ++step) {
     work.step_passes[step] = {work.sorter.first(step), work.sorter.end(step) - work.sorter.first(step)};
   }
   std::uint32_t count = 0;
-  for (const std::uint32_t index : sorted) {
+  for (const std::uint32_t index : work.order) {
     const Pass& pass = work.passes[index];
     if (pass.targets.count == 0) {
       plan.passes[count++] = {index};

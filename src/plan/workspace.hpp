@@ -186,6 +186,18 @@ struct Workspace {
   }
 };
 
+/// Calls `visit` with the first of each run of touches of one resource.
+template <class Visit>
+void for_each_resource(std::span<const Touch> touches, Visit visit) {
+  std::uint32_t previous = no_index;
+  for (const Touch& touch : touches) {
+    if (touch.resource != previous) {
+      previous = touch.resource;
+      visit(touch);
+    }
+  }
+}
+
 /// Whether `range`, spelled out, lies within an image.
 constexpr bool within(Range range, const ImageShape& shape) {
   return range.mip_count > 0 && range.layer_count > 0 &&
