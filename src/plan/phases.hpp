@@ -119,13 +119,15 @@ struct ScheduleScratch {
   std::vector<Slack> slack;
 };
 
-/// Moves passes to later steps of their run where that costs memory at no step, and fills `lifetimes`.
+/// Moves passes to later steps of their run where that shortens the life of more bytes than it lengthens, and fills
+/// `lifetimes`.
 void delay_passes(Workspace& work, ScheduleScratch& scratch);
 
 /// After `delay_passes`: moves more passes, where that lowers a busy step and raises a quieter one. Gives the peak.
 std::uint64_t relieve_peaks(Workspace& work, ScheduleScratch& scratch);
 
 /// Schedules on one queue, in few steps, so that at most `bytes` are live at once, if `order` itself achieves that.
+/// It fills `lifetimes`.
 void step_within(Workspace& work, ScheduleScratch& scratch, std::uint64_t bytes);
 
 /// Makes `order` a legal order drawn from the options' seed.

@@ -65,11 +65,21 @@ class Arranger {
     return place_transients();
   }
 
+  /// Schedules `order` to keep at most `bytes` live, and gives the peak.
+  std::uint64_t step_and_delay(std::uint64_t bytes) {
+    step_within(work_, scratch_.schedule, bytes);
+    delay_passes(work_, scratch_.schedule);
+    if (const std::uint64_t peak = peak_bytes(work_, scratch_.schedule); peak <= bytes) {
+      return peak;
+    }
+    // Delayed passes have piled up at some step.
+    step_within(work_, scratch_.schedule, bytes);
+    return peak_bytes(work_, scratch_.schedule);
+  }
+
   /// Takes the fewest steps that `order`'s own peak allows, unless they leave gaps that more steps would close.
   Status arrange_for_peak(std::uint64_t least) {
-    step_within(work_, scratch_.schedule, least);
-    delay_passes(work_, scratch_.schedule);
-    relieve_peaks(work_, scratch_.schedule);
+    step_and_delay(least);
     WEFT_TRY(place_transients());
     if (placed() <= least) {
       return {};
@@ -114,15 +124,13 @@ class Arranger {
     // Placement leaves some bytes unused, so the live bytes stay a little below the budget.
     std::uint64_t aim = limit - limit / 64;
     for (int attempt = 1; attempt <= budget_attempts; ++attempt) {
-      step_within(work_, scratch_.schedule, aim);
-      delay_passes(work_, scratch_.schedule);
+      const std::uint64_t peak = step_and_delay(aim);
+      if (peak > limit) {
+        break;
+      }
       WEFT_TRY(place_transients());
       if (placed() <= limit) {
         return true;
-      }
-      const std::uint64_t peak = peak_bytes(work_, scratch_.schedule);
-      if (peak > limit) {
-        break;
       }
       const double share = static_cast<double>(limit) / static_cast<double>(placed()) - 0.01 * attempt;
       aim = static_cast<std::uint64_t>(static_cast<double>(std::min(aim, peak)) * std::max(share, 0.0));
