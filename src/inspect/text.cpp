@@ -65,6 +65,14 @@ std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+std::string json_list(std::span<const std::string> texts) {
+  std::string list = "[";
+  for (const std::string& text : texts) {
+    list.append(list.size() > 1 ? ", " : "").append(json_string(text));
+  }
+  return list + ']';
+}
+
 std::string valid_utf8(std::string_view text) {
   return needs_no_escape(text) ? std::string(text) : nlohmann::json::parse(json_string(text)).get<std::string>();
 }

@@ -36,6 +36,9 @@ constexpr bool by_shaders(Access access) {
 /// `text` as a JSON string, with U+FFFD for bytes that are not UTF-8.
 std::string json_string(std::string_view text);
 
+/// `texts` as a JSON array of strings.
+std::string json_list(std::span<const std::string> texts);
+
 /// `text` with U+FFFD for bytes that are not UTF-8.
 std::string valid_utf8(std::string_view text);
 
