@@ -1,0 +1,216 @@
+#include "renderer/gltf/gltf.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <glm/gtc/quaternion.hpp>
+#include <set>
+
+#include "renderer/gltf/reading.hpp"
+
+namespace renderer {
+
+namespace gltf {
+
+namespace {
+
+constexpr std::array<std::string_view, 4> supported_extensions{"KHR_materials_emissive_strength", "KHR_materials_unlit",
+                                                               "KHR_mesh_quantization", "KHR_texture_transform"};
+
+bool is_supported(const std::string& extension) {
+  return std::ranges::find(supported_extensions, extension) != supported_extensions.end();
+}
+
+/// Keeps an image's file as it is: only those that are used get decoded. One in a buffer view is read from there.
+bool keep_encoded(tinygltf::Image* image, int /*index*/, std::string* /*error*/, std::string* /*warning*/,
+                  int /*width*/, int /*height*/, const unsigned char* bytes, int size, void* /*user*/) {
+  if (image->bufferView < 0) {
+    image->image.assign(bytes, bytes + size);
+  }
+  return true;
+}
+
+tinygltf::Model parse(const std::string& path) {
+  std::array<char, 4> magic{};
+  if (!std::filesystem::is_regular_file(path)) {
+    throw std::runtime_error(std::filesystem::is_directory(path) ? "it is a folder, not a file"
+                                                                 : "there is no such file");
+  }
+  std::ifstream(path, std::ios::binary).read(magic.data(), magic.size());
+
+  tinygltf::TinyGLTF parser;
+  parser.SetImageLoader(keep_encoded, nullptr);
+  tinygltf::Model file;
+  std::string error;
+  std::string warning;
+  const bool parsed = magic == std::array{'g', 'l', 'T', 'F'} ? parser.LoadBinaryFromFile(&file, &error, &warning, path)
+                                                              : parser.LoadASCIIFromFile(&file, &error, &warning, path);
+  // These two explain a failure to parse better than the parser can.
+  if (!file.asset.version.empty() && !file.asset.version.starts_with("2.")) {
+    throw std::runtime_error("it is glTF " + file.asset.version + ", and only 2.0 is supported");
+  }
+  for (const std::string& extension : file.extensionsRequired) {
+    if (!is_supported(extension)) {
+      throw std::runtime_error("it requires the extension " + extension + ", which is not supported");
+    }
+  }
+  if (!parsed) {
+    std::ranges::replace(error, '\n', ' ');
+    throw std::runtime_error("it is not a complete glTF file: " + error.substr(0, error.find_last_not_of(' ') + 1));
+  }
+  return file;
+}
+
+glm::mat4 local_transform(const tinygltf::Node& node) {
+  glm::mat4 matrix(1);
+  if (node.matrix.size() == 16) {
+    for (int i = 0; i < 16; ++i) {
+      matrix[i / 4][i % 4] = static_cast<float>(node.matrix[i]);
+    }
+    return matrix;
+  }
+  const glm::vec4 turn = vector_of(node.rotation, glm::vec4(0, 0, 0, 1));
+  return glm::scale(glm::translate(matrix, vector_of(node.translation, glm::vec3(0))) *
+                        glm::mat4_cast(glm::normalize(glm::quat(turn.w, turn.x, turn.y, turn.z))),
+                    vector_of(node.scale, glm::vec3(1)));
+}
+
+/// The default scene's roots or, in a file without scenes, every node without a parent.
+std::vector<int> roots(const tinygltf::Model& file) {
+  if (!file.scenes.empty()) {
+    return checked(file.scenes, std::max(file.defaultScene, 0), "scene").nodes;
+  }
+  std::set<int> orphans;
+  for (std::size_t i = 0; i < file.nodes.size(); ++i) {
+    orphans.insert(static_cast<int>(i));
+  }
+  for (const tinygltf::Node& node : file.nodes) {
+    for (const int child : node.children) {
+      orphans.erase(child);
+    }
+  }
+  return {orphans.begin(), orphans.end()};
+}
+
+/// The place in the world of each node that is shown.
+std::map<int, glm::mat4> world_transforms(const tinygltf::Model& file) {
+  std::map<int, glm::mat4> placed;
+  std::vector<std::pair<int, glm::mat4>> waiting;
+  for (const int root : roots(file)) {
+    waiting.emplace_back(root, glm::mat4(1));
+  }
+  while (!waiting.empty()) {
+    const auto [index, parent] = waiting.back();
+    waiting.pop_back();
+    const tinygltf::Node& node = checked(file.nodes, index, "node");
+    const glm::mat4 transform = parent * local_transform(node);
+    if (!placed.emplace(index, transform).second) {
+      throw std::runtime_error(item("node", index) + " has two parents, or is its own ancestor");
+    }
+    if (!std::isfinite(glm::dot(transform * glm::vec4(1), glm::vec4(1)))) {
+      throw std::runtime_error(item("node", index) + " has a transform that is not finite");
+    }
+    for (const int child : node.children) {
+      waiting.emplace_back(child, transform);
+    }
+  }
+  return placed;
+}
+
+class Loader {
+ public:
+  explicit Loader(const std::string& path) : file_(parse(path)), transforms_(world_transforms(file_)) {}
+
+  Model load() && {
+    for (const auto& [index, transform] : transforms_) {
+      if (const tinygltf::Node& node = file_.nodes[index]; node.mesh >= 0) {
+        for (Object object : objects_of(node)) {
+          // A skin's joints place its vertices in the world.
+          object.transform = node.skin >= 0 ? glm::mat4(1) : transform;
+          model_.scene.objects.push_back(object);
+        }
+      }
+    }
+    if (model_.scene.objects.empty()) {
+      throw std::runtime_error("its scene has no triangles to draw");
+    }
+    for (const std::string& extension : file_.extensionsUsed) {
+      if (!is_supported(extension)) {
+        const bool blended = extension == "KHR_materials_transmission";
+        model_.warnings.push_back("the extension " + extension +
+                                  (blended ? " is approximated by blending" : " is ignored"));
+      }
+    }
+    return std::move(model_);
+  }
+
+ private:
+  [[nodiscard]] std::vector<glm::mat4> joints_of(const tinygltf::Skin& skin) const {
+    const std::vector<glm::vec4> columns =
+        skin.inverseBindMatrices >= 0 ? read_vectors(file_, skin.inverseBindMatrices) : std::vector<glm::vec4>();
+    std::vector<glm::mat4> joints;
+    for (const int node : skin.joints) {
+      if (!transforms_.contains(node)) {
+        throw std::runtime_error(item("node", node) + " is a joint, but is not in the scene");
+      }
+      const std::size_t at = 4 * joints.size();
+      joints.push_back(transforms_.at(node) * (at + 4 <= columns.size() ? glm::mat4(columns[at], columns[at + 1],
+                                                                                    columns[at + 2], columns[at + 3])
+                                                                        : glm::mat4(1)));
+    }
+    return joints;
+  }
+
+  /// One for each primitive. Nodes that pose a mesh alike share its vertices.
+  const std::vector<Object>& objects_of(const tinygltf::Node& node) {
+    const auto [entry, is_new] = meshes_.try_emplace({node.mesh, node.skin, node.weights});
+    if (!is_new) {
+      return entry->second;
+    }
+    const tinygltf::Mesh& mesh = checked(file_.meshes, node.mesh, "mesh");
+    const std::string name = item("mesh", node.mesh) + (mesh.name.empty() ? "" : " (" + mesh.name + ")");
+    try {
+      const Pose pose{node.weights.empty() ? mesh.weights : node.weights,
+                      node.skin >= 0 ? joints_of(checked(file_.skins, node.skin, "skin")) : std::vector<glm::mat4>()};
+      for (const tinygltf::Primitive& primitive : mesh.primitives) {
+        if (Mesh triangles = read_primitive(file_, primitive, pose); !triangles.indices.empty()) {
+          entry->second.push_back({model_.scene.add(std::move(triangles)), material(primitive.material)});
+        }
+      }
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(name + ": " + error.what());
+    }
+    if (entry->second.size() < mesh.primitives.size()) {
+      model_.warnings.push_back(name + " has points, lines or empty parts, which are not drawn");
+    }
+    return entry->second;
+  }
+
+  std::uint32_t material(int index) {
+    if (!materials_.contains(index)) {
+      materials_[index] = model_.scene.add(read_material(file_, index, model_.scene, pictures_));
+    }
+    return materials_[index];
+  }
+
+  tinygltf::Model file_;
+  std::map<int, glm::mat4> transforms_;
+  Model model_;
+  std::map<std::tuple<int, int, std::vector<double>>, std::vector<Object>> meshes_;
+  std::map<int, std::uint32_t> materials_;
+  std::map<int, std::uint32_t> pictures_;
+};
+
+}  // namespace
+
+}  // namespace gltf
+
+weft::Result<Model> load_gltf(const std::string& path) {
+  try {
+    return gltf::Loader(path).load();
+  } catch (const std::exception& error) {
+    return tl::unexpected(weft::Error{weft::ErrorCode::file_error, path + ": " + error.what()});
+  }
+}
+
+}  // namespace renderer

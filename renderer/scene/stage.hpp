@@ -1,0 +1,10 @@
+#pragma once
+
+#include "renderer/scene/scene.hpp"
+
+namespace renderer {
+
+/// Scales a model to a few metres, stands it on a ground in the sun, and points the camera at all of it.
+Scene stage(Scene model);
+
+}  // namespace renderer
