@@ -14,19 +14,28 @@ const Import& import_of(const Declaration& frame, std::uint32_t resource) {
   return *std::ranges::lower_bound(frame.imports.items(), resource, {}, &Import::resource);
 }
 
-/// The state that an import is really in.
-SyncState state_before(const Import& import, const ResourceDecl& decl) {
-  if (!import.entry) {
-    return import.state->tracked;
-  }
+/// The state of an import that other code has last used as `given` says.
+SyncState state_after(State given, const ResourceDecl& decl) {
   // Nothing is known of what came before an empty resource, or of the stage at which the user waits for an image
   // that was presented.
   SyncState state = full_barrier.before;
-  if (import.entry->access != Access::none) {
-    state = state_for(import.entry->access, import.entry->stages, decl);
-    state.stages |= import.entry->access == Access::present ? Stage::all : Stage::none;
+  if (given.access != Access::none) {
+    state = state_for(given.access, given.stages, decl);
+    state.stages |= given.access == Access::present ? Stage::all : Stage::none;
   }
   return state;
+}
+
+/// Keeps what the user has said of imports that the plan may have no state for: untouched ones, and manual ones.
+void track_stated(const Declaration& frame) {
+  for (const Import& import : frame.imports.items()) {
+    const ResourceDecl& decl = frame.resources[import.resource];
+    if (any(decl.flags, ResourceFlags::manual) && decl.exit != Access::none) [[unlikely]] {
+      import.state->tracked = state_after({decl.exit, decl.exit_stages}, decl);
+    } else if (import.entry) [[unlikely]] {
+      import.state->tracked = state_after(*import.entry, decl);
+    }
+  }
 }
 
 }  // namespace
@@ -201,7 +210,7 @@ void GraphState::find_prologue() {
       continue;
     }
     const ResourceDecl& decl = recording_.frame.resources[assumed.resource];
-    const SyncState actual = state_before(import, decl);
+    const SyncState actual = import.entry ? state_after(*import.entry, decl) : import.state->tracked;
     const bool untouched = actual.stages == Stage::none && actual.layout == assumed.entry.layout;
     if (actual != assumed.entry && !untouched) {
       // Every stage waits, so that whatever barrier of the plan's comes next is chained to this one.
@@ -337,6 +346,7 @@ Status GraphState::commit() {
   ++stats.frames;
   stats.passes_reused = count_of(current_->plan.passes) - stats.passes_recorded;
 
+  track_stated(declaration);
   Status presented;
   for (const ImportState& state : current_->plan.imports) {
     const Import& import = import_of(declaration, state.resource);
