@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstdint>
+
+namespace weft::cli {
+
+/// How often this thread has called any `operator new`.
+std::uint64_t allocation_count();
+
+}  // namespace weft::cli
