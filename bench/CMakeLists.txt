@@ -1,0 +1,25 @@
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+find_package(Vulkan REQUIRED COMPONENTS glslangValidator)
+
+add_library(weft_bench_views STATIC views.cpp)
+weft_defaults(weft_bench_views)
+target_include_directories(weft_bench_views PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(weft_bench_views PUBLIC weft_frame_file fmt::fmt)
+
+weft_program(weft-bench-views make_views.cpp)
+target_link_libraries(weft-bench-views PRIVATE weft_bench_views)
+
+# Weft and the hand-written code run the same SPIR-V.
+foreach(shader filter.comp gather.comp cover.vert shade.frag sprite.vert sprite.frag)
+  add_custom_command(
+    OUTPUT ${shader}.inc
+    COMMAND Vulkan::glslangValidator --quiet -V -x -o ${shader}.inc ${CMAKE_CURRENT_SOURCE_DIR}/gpu/shaders/${shader}
+    DEPENDS gpu/shaders/${shader})
+  list(APPEND compiled_shaders ${shader}.inc)
+endforeach()
+
+weft_program(weft-bench-gpu gpu/main.cpp gpu/bench.cpp gpu/raw.cpp gpu/shaders.cpp gpu/chains.cpp gpu/scheduling.cpp gpu/frames.cpp
+             gpu/draws.cpp gpu/starts.cpp gpu/transfers.cpp ${compiled_shaders})
+target_include_directories(weft-bench-gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(weft-bench-gpu PRIVATE weft_bench_views weft_inspect weft_weft Threads::Threads)
