@@ -37,7 +37,7 @@ Result<FrameFile> repeat_view(const FrameFile& single, const Views& views) {
     for (UseDecl use : view.uses_of(index)) {
       const std::uint32_t resource =
           use.version.resource() + (use.version.resource() < shared_resources ? 0 : copy * own_resources);
-      use.version = Version::of(resource, versions.of(count_of(data.passes), resource, use.access));
+      use.version = Version::of(resource, versions.of(count_of(data.passes), resource));
       versions.note(count_of(data.passes), data.uses.emplace_back(use));
     }
     data.passes.emplace_back(view.passes[index]).uses_end = count_of(data.uses);

@@ -5,6 +5,6 @@
 namespace weft::cli {
 
 /// How often this thread has called any `operator new`.
-std::uint64_t allocation_count();
+[[gnu::noinline]] std::uint64_t allocation_count();
 
 }  // namespace weft::cli

@@ -34,6 +34,7 @@ template <class F>
 Result<Cost> measure(std::uint32_t frames, F one_frame) {
   const std::uint32_t warm = frames > cold_frames ? frames - cold_frames : 1;
   WEFT_TRY(repeat(frames - warm, one_frame));
+  // bench/run has callgrind count the instructions between the two calls of this function.
   const std::uint64_t allocations = allocation_count();
   const inspect::Stopwatch watch;
   WEFT_TRY(repeat(warm, one_frame));

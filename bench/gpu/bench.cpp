@@ -5,7 +5,7 @@
 namespace weft::bench {
 namespace {
 
-constexpr std::string_view row_format = "{:<50} {:>11}  {:<28} {:>11} {:>7} {:>8}  {}";
+constexpr std::string_view row_format = "{:<52} {:>11}  {:<28} {:>11} {:>7} {:>8}  {}";
 
 template <class... Cells>
 void print_row(const Cells&... cells) {
@@ -22,12 +22,12 @@ Graph Bench::timed_graph(GraphOptions graph) const {
 }
 
 std::vector<Times> Bench::race(const std::vector<std::function<Times()>>& contenders) const {
-  const int least_rounds = quick ? 1 : 5;
+  const int least_rounds = quick ? 1 : 3;
   const int most_rounds = quick ? 5 : 201;
   const double budget_micros = quick ? 0.3e6 : 1.2e6;
   for (const auto& contender : contenders) {
     // Each frame in flight has commands and memory of its own to make first.
-    for (int i = 0; i < (quick ? 1 : 4); ++i) {
+    for (int i = 0; i < (quick ? 1 : 3); ++i) {
       contender();
     }
   }

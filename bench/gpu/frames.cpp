@@ -29,7 +29,7 @@ void compare_orders(Bench& bench, Replayer& replayer, const FrameFile& file) {
     throw std::runtime_error(fmt::format("the two orders of {} give different checksums", file.name()));
   }
   const std::vector<Times> times = bench.race({frame_on(usual), frame_on(declared)});
-  bench.row(fmt::format("{} ({} barrier calls, {} submissions)", file.name(), usual.plan()->barrier_calls(),
+  bench.row(fmt::format("{} (barrier calls: {}, submissions: {})", file.name(), usual.plan()->barrier_calls(),
                         usual.plan()->batches.size()),
             times[0].gpu, "declared order, one queue", times[1].gpu, {1.02});
 }

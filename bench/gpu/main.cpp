@@ -82,6 +82,9 @@ int run(std::span<char*> arguments) {
   Gpu gpu = must(Gpu::create(options));
   Bench bench{gpu, options, quick || gpu.info().software, frames, scratch.path()};
   fmt::print("{}, {}: medians; a ratio is the first time over the second\n", gpu.info().name, gpu.info().driver);
+#ifndef NDEBUG
+  fmt::print("This build verifies each new plan, which a release build does not.\n");
+#endif
   if (bench.quick) {
     fmt::print("This is a quick run with tiny sizes. The targets are for a full one on a GPU.\n");
   }

@@ -206,8 +206,8 @@ void bench_overlap(Bench& bench) {
   const std::vector<Times> times =
       bench.race({by_weft(usual), by_weft(one_queue), in_sequence, side_by_side, shading_alone, chains_alone});
   bench.row("by hand, the raster passes alone", times[4].gpu, "by hand, the chains alone", times[5].gpu);
-  const std::string what = fmt::format("both, in {} submissions{}", usual.plan()->batches.size(),
-                                       two_queues ? "" : " (the device has one queue)");
+  const std::string what = fmt::format("both (submissions: {}{})", usual.plan()->batches.size(),
+                                       two_queues ? "" : "; the device has one queue");
   bench.row(what, times[0].gpu, "by hand, in sequence", times[2].gpu, two_queues ? times_faster(1.4) : Goal{});
   bench.row(what, times[0].gpu, "by hand, side by side", times[3].gpu);
   bench.row(what, times[0].gpu, "Weft on one queue", times[1].gpu);

@@ -48,22 +48,21 @@ struct FrameFileData {
 /// Refuses a file of more than `limits::file_bytes`.
 Status check_file_size(std::uint64_t bytes, std::string_view origin);
 
-/// The versions that file order implies: a read takes the version that its pass began with, and a write the latest.
+/// The versions that file order implies: each use takes the version that its pass began with.
 class ImpliedVersions {
  public:
   explicit ImpliedVersions(std::size_t resources) : states_(resources) {}
 
-  [[nodiscard]] std::uint32_t of(std::uint32_t pass, std::uint32_t resource, Access access) const {
+  [[nodiscard]] std::uint32_t of(std::uint32_t pass, std::uint32_t resource) const {
     const State& state = states_[resource];
-    return !writes(access) && state.writer == pass ? state.before_writer : state.latest;
+    return state.writer == pass ? state.before_writer : state.latest;
   }
 
   /// Call it for each use in file order, with the version that it really has.
   void note(std::uint32_t pass, const UseDecl& use) {
     if (writes(use.access)) {
       State& state = states_[use.version.resource()];
-      state = {std::max(state.latest, use.version.number() + 1), pass,
-               state.writer == pass ? state.before_writer : state.latest};
+      state = {std::max(state.latest, use.version.number() + 1), pass, of(pass, use.version.resource())};
     }
   }
 

@@ -243,7 +243,7 @@ class Reader final : public RecordSink {
         }
         UseDecl& use = data_.uses[i];
         const std::uint32_t resource = link.entry->second;
-        const std::uint32_t number = link.version != no_index ? link.version : implied.of(pass, resource, use.access);
+        const std::uint32_t number = link.version != no_index ? link.version : implied.of(pass, resource);
         if (!within(number, last_version, "writes to one resource", place)) {
           return;
         }

@@ -134,7 +134,7 @@ void write_pass(std::string& text, const FrameFileData& data, std::uint32_t inde
   object.raw(Key::uses, "[");
   for (const UseDecl& use : Structure{.passes = data.passes, .uses = data.uses}.uses_of(index)) {
     text += text.back() == '[' ? "" : ", ";
-    write_use(text, data, use, implied.of(index, use.version.resource(), use.access));
+    write_use(text, data, use, implied.of(index, use.version.resource()));
     implied.note(index, use);
   }
   text += ']';
