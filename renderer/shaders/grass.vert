@@ -1,6 +1,8 @@
 #version 450
+// Blades are so small on the screen that they are lit at their vertices.
+#define SHADOW_FILTER_RADIUS 0
 #include "bounds.glsl"
-#include "view.glsl"
+#include "lighting.glsl"
 
 layout(push_constant) uniform Constants {
   float half_width;
@@ -9,12 +11,11 @@ layout(push_constant) uniform Constants {
 layout(set = 1, binding = 1) readonly buffer Patches { uint at[]; } patches;
 layout(set = 1, binding = 2) uniform texture2D meadow;
 
-layout(location = 0) out vec3 world_normal;
 #ifdef PREPASS
-layout(location = 1) out vec2 own_motion;
+layout(location = 0) centroid out vec3 world_normal;
+layout(location = 1) centroid out vec2 own_motion;
 #else
-layout(location = 1) out vec3 world_position;
-layout(location = 2) out vec4 color_and_height;
+layout(location = 0) centroid out vec3 color;
 #endif
 
 // These agree with gpu_grass.cpp.
@@ -34,6 +35,15 @@ vec2 wind(vec2 at, float time, float offset) {
 vec3 spine(vec2 lean, float t) {
   vec2 aside = lean * t * t;
   return vec3(aside.x, t * (1.0 - 0.45 * dot(lean, lean) * t * t), aside.y);
+}
+
+vec3 lit_color(vec3 position, vec3 normal, vec3 base, float t) {
+  vec4 clip = view.clip_from_world * vec4(position, 1.0);
+  vec2 uv = clamp(uv_of(vec4(clip.xyz, max(clip.w, view.near_plane))), 0.0, 1.0);
+  float open = sqrt(sample_smooth(occlusion, uv).x);
+  Reflection light = shade(Surface(position, normal, vec3(0.0, 1.0, 0.0), base, 0.0, 0.7, open, 0.55), uv);
+  // Grass is too fine for the shadow map, so blades darken towards their roots instead.
+  return behind_haze((light.diffuse + 0.25 * light.specular) * mix(0.25, 1.0, t), 1.0, position);
 }
 
 void main() {
@@ -70,9 +80,10 @@ void main() {
 
   // Leaning the normal upwards makes the meadow shade as a surface does, and not glitter.
   vec3 face = vec3(facing.x, 0.0, facing.y);
-  world_normal = face * (dot(face, view.eye - root) < 0.0 ? -0.7 : 0.7) + vec3(0.0, 0.7, 0.0);
+  vec3 normal = normalize(face * (dot(face, view.eye - root) < 0.0 ? -1.0 : 1.0) + vec3(0.0, 1.0, 0.0));
 
 #ifdef PREPASS
+  world_normal = normal;
   vec3 before = root + edge * width + spine(lean + wind(at, view.previous_time, kind.z), t) * len;
   mat4 clip = view.previous_clip_from_world;
   vec4 clip_now = clip * vec4(position, 1.0);
@@ -80,12 +91,13 @@ void main() {
   own_motion = min(clip_now.w, clip_before.w) > view.near_plane ? uv_of(clip_now) - uv_of(clip_before) : vec2(0.0);
 #else
   vec3 green = mix(vec3(0.045, 0.13, 0.018), vec3(0.13, 0.23, 0.025), kind.w);
-  vec3 color = mix(green, vec3(0.36, 0.29, 0.09), saturate(ground.z * (0.4 + t) + (kind.z - 0.75) * t));
+  color = mix(green, vec3(0.36, 0.29, 0.09), saturate(ground.z * (0.4 + t) + (kind.z - 0.75) * t));
   if (flower && level > 0u) {
     vec3 petals = kind.y < 0.5 ? vec3(0.85, 0.82, 0.72) : kind.y < 0.75 ? vec3(0.85, 0.55, 0.04) : vec3(0.36, 0.2, 0.75);
     color = level > 1u ? petals : color;
   }
-  world_position = position;
-  color_and_height = vec4(color, t);
+#endif
+#ifdef LIT
+  color = lit_color(position, normal, color, t);
 #endif
 }

@@ -3,7 +3,8 @@
 #include "common.glsl"
 
 layout(location = 0) in vec4 vertex_uv;
-layout(location = 1) in vec4 vertex_color;
+// With MSAA, a pixel's centre can lie outside its triangle, where a colour could be negative.
+layout(location = 1) centroid in vec4 vertex_color;
 
 layout(set = 2, binding = 0) uniform Material {
   vec4 base_color;

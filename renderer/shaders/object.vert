@@ -9,7 +9,7 @@ layout(location = 3) in vec4 uv;
 layout(location = 4) in vec4 color;
 
 layout(location = 0) out vec4 vertex_uv;
-layout(location = 1) out vec4 vertex_color;
+layout(location = 1) centroid out vec4 vertex_color;
 layout(location = 2) out vec3 world_position;
 layout(location = 3) out vec3 world_normal;
 layout(location = 4) out vec4 world_tangent;
