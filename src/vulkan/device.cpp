@@ -258,8 +258,6 @@ void Device::describe_abilities() {
                     .command_reuse = true};
   traits_.binding_alignment = static_cast<std::uint32_t>(
       std::max({most.minUniformBufferOffsetAlignment, most.minStorageBufferOffsetAlignment, VkDeviceSize{16}}));
-  traits_.copy_alignment =
-      static_cast<std::uint32_t>(std::bit_ceil(std::max(most.optimalBufferCopyOffsetAlignment, VkDeviceSize{16})));
   traits_.cache_key = cache_key(facts_.properties);
 }
 

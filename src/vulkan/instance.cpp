@@ -22,7 +22,8 @@ VKAPI_ATTR VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlagBitsEXT
   auto& device = *static_cast<rhi::Device*>(user);
   const std::string_view id = data->pMessageIdName != nullptr ? data->pMessageIdName : "";
   const std::string_view text = data->pMessage != nullptr ? data->pMessage : "";
-  if (id == "Loader Message") {
+  // One pipeline serves any pass, such as one with only a depth target. Vulkan discards the outputs that are left over.
+  if (id == "Loader Message" || id.starts_with("Undefined-Value-ShaderOutputNotConsumed")) {
     device.log(Severity::info, text);
   } else {
     const bool error = severity >= VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT;
