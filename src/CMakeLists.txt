@@ -2,9 +2,14 @@ find_package(fmt REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(Threads REQUIRED)
 
-# Each folder adds its own files to these two.
+# The folders add their own files to weft_plan and weft_core.
 weft_library(plan base/error.cpp base/format.cpp base/structure.cpp)
 target_link_libraries(weft_plan PUBLIC tl::expected)
+add_subdirectory(plan)
+add_subdirectory(verify)
+if(WEFT_PLANNER_ONLY)
+  return()
+endif()
 
 weft_library(core rhi/device.cpp)
 target_link_libraries(weft_core PUBLIC weft_plan PRIVATE Threads::Threads)
@@ -13,7 +18,7 @@ target_link_libraries(weft_core PUBLIC weft_plan PRIVATE Threads::Threads)
 weft_library(weft backends.cpp)
 target_link_libraries(weft_weft PUBLIC weft_core)
 
-foreach(folder plan verify shader pipeline graph runtime vulkan webgpu d3d12 inspect imgui)
+foreach(folder shader pipeline graph runtime vulkan webgpu d3d12 inspect imgui)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -1,6 +1,7 @@
 #include "graph/binder.hpp"
 
 #include "base/failure.hpp"
+#include "graph/declaration.hpp"
 
 namespace weft::detail {
 namespace {
@@ -113,7 +114,8 @@ Error unbound_slots(const Bound& bound) {
                     bound.build->name);
 }
 
-Error misfit_error(Misfit misfit, const Build& build, const SlotTable::Target& target, const Binding& binding) {
+Error misfit_error(const Declaration& frame, Misfit misfit, const Build& build, const SlotTable::Target& target,
+                   const Binding& binding) {
   const std::string_view name = binding.slot.name;
   if (misfit == Misfit::unusable) {
     Error error = why_unusable(state_of(binding));
@@ -121,8 +123,17 @@ Error misfit_error(Misfit misfit, const Build& build, const SlotTable::Target& t
     return error;
   }
   const bool foreign = misfit == Misfit::stale_data || misfit == Misfit::other_device;
-  return make_error(foreign ? ErrorCode::invalid_handle : ErrorCode::slot_mismatch, "slot '{}' of {} {}", name,
-                    build.name, explain(misfit, target, binding));
+  Error error = make_error(foreign ? ErrorCode::invalid_handle : ErrorCode::slot_mismatch, "slot '{}' of {} {}", name,
+                           build.name, explain(misfit, target, binding));
+  if (binding.kind <= Binding::Kind::use) {
+    error.resource = frame.name_of(binding.use.resource.bits);
+  } else if (binding.kind <= Binding::Kind::static_buffer && binding.object != nullptr) {
+    error.resource = static_cast<const ResourceState*>(state_of(binding))->name;
+  }
+  if (!error.resource.empty()) {
+    error.message += fmt::format(" (the resource is '{}')", error.resource);
+  }
+  return error;
 }
 
 Error why_no_build(const PipelineState* state) {

@@ -11,6 +11,8 @@
 
 namespace weft::detail {
 
+class Declaration;
+
 /// Why a binding does not fit its slot.
 enum class Misfit : std::uint8_t { none, kind, size, numbers, access, unusable, stale_data, other_device, reported };
 
@@ -117,8 +119,8 @@ inline bool complete(const Bound& bound) {
 
 [[gnu::cold]] Error unknown_slot(const Build& build, const Binding& binding);
 [[gnu::cold]] Error unbound_slots(const Bound& bound);
-[[gnu::cold]] Error misfit_error(Misfit misfit, const Build& build, const SlotTable::Target& target,
-                                 const Binding& binding);
+[[gnu::cold]] Error misfit_error(const Declaration& frame, Misfit misfit, const Build& build,
+                                 const SlotTable::Target& target, const Binding& binding);
 /// Why `state`, which may be null, has no build.
 [[gnu::cold]] Error why_no_build(const PipelineState* state);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -38,6 +39,8 @@ struct Import {
 /// One use of a `History`.
 struct HistoryUse {
   std::shared_ptr<HistoryState> state;
+  /// The previous image and the current one. They become the state's only when the frame is submitted.
+  std::array<LastingImage, 2> images;
   std::uint32_t current = 0;  ///< The resource.
   bool kept = false;
 };

@@ -48,12 +48,7 @@ const Binding* bind_pass(Declaration& frame, Command& command, Bindings bindings
       return true;
     });
     if (misfit != detail::Misfit::none) [[unlikely]] {
-      Error error = misfit_error(misfit, build, *target, binding);
-      if (binding.kind <= Binding::Kind::use) {
-        error.resource = frame.name_of(binding.use.resource.bits);
-        error.message += fmt::format(" (the resource is '{}')", error.resource);
-      }
-      frame.reject(std::move(error), where);
+      frame.reject(misfit_error(frame, misfit, build, *target, binding), where);
     }
   }
   if (!complete(bound)) [[unlikely]] {

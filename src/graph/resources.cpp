@@ -142,20 +142,20 @@ HistoryImages Frame::history(Name name, History& history, const ImageDesc& desc,
                  std::string_view(name.text, name.size));
   }
   const ImageShape shape = shape_in(frame, desc, where);
-  for (LastingImage& image : state->images) {
-    if (!usable(image.state()) || image.shape() != shape || state->device != &graph_->device) {
+  const bool left_out = state->graph == graph_->id() && state->frame != graph_->stats.frames;
+  bool valid = state->valid && !left_out;
+  detail::HistoryUse& use = frame.histories.emplace_back(detail::HistoryUse{state, state->images});
+  for (LastingImage& image : use.images) {
+    if (!usable(image.state()) || image.shape() != shape || &image.state()->object->owner() != &graph_->device.rhi()) {
       image = graph_->device.make_image(name, shape, Usage::none, where);
-      state->valid = false;
+      valid = false;
     }
   }
-  state->device = &graph_->device;
-  const bool left_out = state->graph == graph_->id() && state->frame != graph_->stats.frames;
 
-  const HistoryImages images{import(state->images[0], {}, where), import(state->images[1], {}, where),
-                             state->valid && !left_out};
+  const HistoryImages images{import(use.images[0], {}, where), import(use.images[1], {}, where), valid};
   frame.find(images.previous.bits)->final_version = 0;
   frame.find(images.current.bits)->flags |= ResourceFlags::starts_empty | ResourceFlags::discarded;
-  frame.histories.push_back({state, Version{images.current.bits}.resource()});
+  use.current = Version{images.current.bits}.resource();
   return images;
 }
 
@@ -250,9 +250,7 @@ Structure Frame::structure() const { return graph_->declaration.structure(); }
 std::uint64_t detail::import(GraphState& graph, ResourceState* state, const ImportOptions& options, Where where) {
   Declaration& frame = graph.declaration;
   if (!usable(state) || &state->object->owner() != &graph.device.rhi()) [[unlikely]] {
-    frame.reject(usable(state) ? make_error(ErrorCode::invalid_handle, "'{}' belongs to another device", state->name)
-                               : why_unusable(state),
-                 where);
+    frame.reject(usable(state) ? on_another_device(*state) : why_unusable(state), where);
     return frame.add_resource("(failed)", where, [](ResourceDecl& decl) { decl.shape.format = Format::rgba8_unorm; });
   }
   if (const std::uint32_t known = frame.find_import(state->resource()); known != no_index) {

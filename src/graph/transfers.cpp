@@ -79,15 +79,17 @@ class CopyPass {
 };
 
 /// Whether a fullscreen pass can fill this image from another.
-bool check_drawable(Declaration& frame, Image image, detail::Where where) {
+bool check_drawable(Declaration& frame, Name pass, Image image, detail::Where where) {
   const ImageShape shape = frame.shape_of(image.bits, where);
   const bool drawable =
       shape.kind != ImageKind::volume && shape.samples == 1 && info(shape.format).scalar == Scalar::floating;
   if (!drawable) {
+    frame.begin_pass(pass, where);
     frame.reject_resource(
         image.bits,
         make_error(ErrorCode::unsupported, "cannot be filtered, since it is a volume, multisampled or of integers"),
         where);
+    frame.end_data_pass(PassKind::raster, PassFlags::none, no_index);
   }
   return drawable;
 }
@@ -142,7 +144,8 @@ void Frame::clear(Name name, Image& target, ClearDepth depth, Range range, Where
 }
 
 void Frame::blit(Name name, Image source, Image& target, Filter filter, Range from, Range to, Where where) {
-  if (!check_drawable(graph_->declaration, source, where) || !check_drawable(graph_->declaration, target, where)) {
+  if (!check_drawable(graph_->declaration, name, source, where) ||
+      !check_drawable(graph_->declaration, name, target, where)) {
     return;
   }
   const auto first = [](Range range) { return mip(range.first_mip).layers(range.first_layer); };
@@ -151,7 +154,7 @@ void Frame::blit(Name name, Image source, Image& target, Filter filter, Range fr
 }
 
 void Frame::generate_mips(Name name, Image& image, Where where) {
-  if (!check_drawable(graph_->declaration, image, where)) {
+  if (!check_drawable(graph_->declaration, name, image, where)) {
     return;
   }
   const ImageShape shape = graph_->declaration.shape_of(image.bits, where);

@@ -40,6 +40,9 @@ inline constexpr Accesses copy_accesses = bits(Access::copy_src, Access::copy_ds
 inline constexpr Accesses color_accesses = bits(Access::color_write, Access::color_read_write);
 inline constexpr Accesses depth_accesses = bits(Access::depth_read, Access::depth_write, Access::depth_read_write);
 inline constexpr Accesses attachment_accesses = color_accesses | depth_accesses | bit(Access::resolve_write);
+inline constexpr Accesses buffer_accesses =
+    storage_accesses | copy_accesses |
+    bits(Access::uniform, Access::vertex, Access::index, Access::indirect, Access::host_read);
 
 /// What follows from an access alone.
 struct AccessRule {

@@ -28,7 +28,8 @@ constexpr std::array<KindRule, 3> kind_rules{{
     reason = fmt::format("a {} pass has no such access", to_string(kind));
   } else if (any(work.resources[index].legal, bit(use.access))) {
     reason = fmt::format("a {} pass does not have the shader stages that it names", to_string(kind));
-  } else if (any(declared.flags, ResourceFlags::imported) && declared.allowed != Usage::none) {
+  } else if (any(declared.flags, ResourceFlags::imported) && declared.allowed != Usage::none &&
+             (declared.kind == ResourceKind::image || any(buffer_accesses, bit(use.access)))) {
     reason = "it was not created for that; add the usage where it is made, if its kind and format allow it";
   } else if (declared.kind == ResourceKind::buffer) {
     reason = "it is a buffer";

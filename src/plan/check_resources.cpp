@@ -7,9 +7,6 @@ namespace weft {
 namespace planning {
 namespace {
 
-constexpr Accesses buffer_accesses =
-    storage_accesses | copy_accesses |
-    bits(Access::uniform, Access::vertex, Access::index, Access::indirect, Access::host_read);
 constexpr Accesses image_accesses = copy_accesses | bits(Access::sampled, Access::present);
 
 Status check_buffer(const ResourceDecl& buffer) {

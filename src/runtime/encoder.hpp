@@ -135,8 +135,8 @@ class Encoder {
   /// Null, and the frame has failed, unless it is declared for `access` and has `least` bytes at an aligned offset.
   Span buffer(const BufferRef& reference, Access access, std::uint64_t least, std::uint32_t alignment, Where where);
   std::optional<rhi::ImageRegion> region(Image image, Access access, const Region& part, Where where);
-  Span rows_in(const BufferRef& reference, Access access, const rhi::ImageRegion& texels, std::uint32_t& row_bytes,
-               Where where);
+  Span rows_in(const BufferRef& reference, Access access, Image image, const rhi::ImageRegion& texels,
+               std::uint32_t& row_bytes, Where where);
 
   DeviceState* device_;
   const DeviceInfo* info_;

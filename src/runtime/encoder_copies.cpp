@@ -51,7 +51,7 @@ Encoder::Span Encoder::buffer(const BufferRef& reference, Access access, std::ui
     if (!usable(fixed)) [[unlikely]] {
       fail(why_unusable(fixed), where);
     } else if (&fixed->object->owner() != &device_->rhi()) [[unlikely]] {
-      fail(ErrorCode::invalid_handle, where, "'{}' belongs to another device", fixed->name);
+      fail(on_another_device(*fixed), where);
     } else {
       native = static_cast<const rhi::Buffer*>(fixed->object.get());
     }
@@ -98,13 +98,16 @@ std::optional<rhi::ImageRegion> Encoder::region(Image image, Access access, cons
   return failed() ? std::nullopt : std::optional(rhi::ImageRegion{native, *resolved});
 }
 
-Encoder::Span Encoder::rows_in(const BufferRef& reference, Access access, const rhi::ImageRegion& texels,
+Encoder::Span Encoder::rows_in(const BufferRef& reference, Access access, Image image, const rhi::ImageRegion& texels,
                                std::uint32_t& row_bytes, Where where) {
   const ImageShape& shape = texels.image->desc().shape;
   Rows rows(texels.region, shape.format, info_->limits.row_alignment);
   const std::uint32_t unit = std::max(info_->limits.row_alignment, copied_block_bytes(shape.format));
   if (shape.samples != 1) {
-    fail(ErrorCode::invalid_command, where, "a multisampled image cannot be copied to or from a buffer: resolve it");
+    fail_resource(image.bits,
+                  make_error(ErrorCode::invalid_command,
+                             "is multisampled, so it cannot be copied to or from a buffer: resolve it"),
+                  where);
     return {};
   }
   if (row_bytes != 0 && (row_bytes < rows.bytes || row_bytes % unit != 0)) {
@@ -169,7 +172,7 @@ void Encoder::copy_image(Image source, Image target, const Region& from, const R
 void Encoder::copy_to_image(const BufferRef& source, Image target, const Region& to, std::uint32_t row_bytes,
                             Where where) {
   if (const std::optional<rhi::ImageRegion> written = region(target, Access::copy_dst, to, where)) {
-    if (const Span rows = rows_in(source, Access::copy_src, *written, row_bytes, where)) {
+    if (const Span rows = rows_in(source, Access::copy_src, target, *written, row_bytes, where)) {
       list_->copy_to_image(rows.spot, row_bytes, *written);
     }
   }
@@ -178,7 +181,7 @@ void Encoder::copy_to_image(const BufferRef& source, Image target, const Region&
 void Encoder::copy_to_buffer(Image source, const BufferRef& target, const Region& from, std::uint32_t row_bytes,
                              Where where) {
   if (const std::optional<rhi::ImageRegion> read = region(source, Access::copy_src, from, where)) {
-    if (const Span rows = rows_in(target, Access::copy_dst, *read, row_bytes, where)) {
+    if (const Span rows = rows_in(target, Access::copy_dst, source, *read, row_bytes, where)) {
       list_->copy_to_buffer(*read, rows.spot, row_bytes);
     }
   }

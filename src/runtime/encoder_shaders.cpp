@@ -140,7 +140,7 @@ inline void Encoder::bind_one(const SlotTable::Target& target, const Binding& bi
     return declared(binding.use.resource.bits, kind, target.access, binding.use.range, where, target.stages) != nullptr;
   });
   if (misfit != Misfit::none) [[unlikely]] {
-    fail(misfit_error(misfit, *bound_.build, target, binding), where);
+    fail(misfit_error(*recording_->declaration, misfit, *bound_.build, target, binding), where);
   } else if (target.entry == SlotTable::no_entry) {
     stale_constants_ = true;
   } else {

@@ -361,9 +361,7 @@ Status GraphState::commit() {
     history.valid = use.kept;
     history.graph = id_;
     history.frame = stats.frames;
-    if (use.kept) {
-      std::swap(history.images[0], history.images[1]);
-    }
+    history.images = {use.images[use.kept ? 1 : 0], use.images[use.kept ? 0 : 1]};
   }
   for (const std::shared_ptr<ReadbackState>& ticket : declaration.readbacks) {
     ticket->submitted(timelines_[0], done_);

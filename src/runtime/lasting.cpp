@@ -157,6 +157,12 @@ Error detail::why_unusable(const ObjectState* state) {
   return state != nullptr ? state->error : make_error(ErrorCode::invalid_handle, "the resource is empty");
 }
 
+Error detail::on_another_device(const ResourceState& state) {
+  Error error = make_error(ErrorCode::invalid_handle, "'{}' belongs to another device", state.name);
+  error.resource = state.name;
+  return error;
+}
+
 LastingImage DeviceState::make_image(Name name, const ImageShape& shape, Usage usage, std::source_location where) {
   usage = (usage == Usage::none ? widest_usage(*rhi_, shape) : usage) | Usage::copy_dst;
   const auto state = adopt<ImageState>(*this, name, create_image(*rhi_, {shape, usage}), where);

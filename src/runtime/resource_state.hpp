@@ -49,6 +49,9 @@ struct ResourceState : ObjectState {
   SyncState tracked;
 };
 
+/// The error for using `state` on a device that is not its own.
+[[gnu::cold]] Error on_another_device(const ResourceState& state);
+
 struct ImageState : ResourceState {};
 
 struct BufferState : ResourceState {};
@@ -68,7 +71,6 @@ struct TableState : ObjectState {
 
 struct HistoryState {
   std::array<LastingImage, 2> images;  ///< The previous one, then the current one.
-  const DeviceState* device = nullptr;
   bool valid = false;
   /// The graph that last used it and that graph's count of frames then, to notice frames that left it out.
   std::uint64_t graph = 0;
