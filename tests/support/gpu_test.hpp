@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <mutex>
@@ -23,7 +24,7 @@ class GpuTest : public testing::Test {
 
   void SetUp() override {
     GpuOptions chosen = options();
-    chosen.validate = std::getenv("WEFT_TEST_NO_VALIDATION") == nullptr;
+    chosen.validate = chosen.backend != "null" && std::getenv("WEFT_TEST_NO_VALIDATION") == nullptr;
     chosen.graph.verify = true;
     chosen.log = [log = log_](Severity severity, std::string_view text) {
       const std::lock_guard lock(log->mutex);
