@@ -77,17 +77,24 @@ inline Window window(const Gpu& gpu, GLFWwindow* handle, WindowDesc desc = {}) {
   return gpu.window(desc);
 }
 
-/// Handles GLFW's events, sleeping while the window is minimised, and tells `window` its size. It gives false once the
-/// user has asked to close the window: `while (weft::glfw::poll(window, handle)) { ... }`.
-inline bool poll(const Window& window, GLFWwindow* handle) {
+/// Handles GLFW's events, and sleeps while the window is minimised. It gives false once the user has asked to close it.
+inline bool poll(GLFWwindow* handle) {
   glfwPollEvents();
-  Extent pixels = size(handle);
-  while ((pixels.width == 0 || pixels.height == 0) && glfwWindowShouldClose(handle) == GLFW_FALSE) {
+  while (glfwWindowShouldClose(handle) == GLFW_FALSE) {
+    if (const Extent pixels = size(handle); pixels.width > 0 && pixels.height > 0) {
+      return true;
+    }
     glfwWaitEvents();
-    pixels = size(handle);
   }
+  return false;
+}
+
+/// The same, and tells `window` its size: `while (weft::glfw::poll(window, handle)) { ... }`.
+inline bool poll(const Window& window, GLFWwindow* handle) {
+  const bool open = poll(handle);
+  const Extent pixels = size(handle);
   window.resize(pixels.width, pixels.height);
-  return glfwWindowShouldClose(handle) == GLFW_FALSE;
+  return open;
 }
 
 }  // namespace weft::glfw

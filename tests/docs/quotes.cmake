@@ -1,0 +1,37 @@
+# Checks that each block of C++ or GLSL in PAGES stands in a file that the tests compile and run, apart from its
+# spacing. A line that is only "// ..." leaves something out.
+cmake_minimum_required(VERSION 3.25)
+
+# Removes spacing, and disguises the characters that CMake's lists treat specially.
+function(flatten variable)
+  string(REGEX REPLACE "[ \t\r\n]" "" text "${${variable}}")
+  string(REPLACE ";" "<semicolon>" text "${text}")
+  string(REPLACE "[" "<open>" text "${text}")
+  string(REPLACE "]" "<close>" text "${text}")
+  set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
+file(GLOB_RECURSE sources examples/* tests/docs/*.cpp)
+set(code "")
+foreach(source ${sources})
+  file(READ ${source} text)
+  string(APPEND code "${text}")
+endforeach()
+flatten(code)
+
+foreach(page ${PAGES})
+  file(READ ${page} text)
+  flatten(text)
+  string(REGEX MATCHALL "```(cpp|glsl)[^`]*```" blocks "${text}")
+  if(NOT blocks)
+    message(SEND_ERROR "${page} has no code")
+  endif()
+  list(TRANSFORM blocks REPLACE "```(cpp|glsl)?" "")
+  string(REPLACE "//..." ";" quotes "${blocks}")
+  foreach(quote ${quotes})
+    string(FIND "${code}" "${quote}" found)
+    if(found EQUAL -1)
+      message(SEND_ERROR "${page} has code that no test has: ${quote}")
+    endif()
+  endforeach()
+endforeach()
