@@ -10,7 +10,7 @@ function(weft_defaults target)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${WEFT_WERROR})
 endfunction()
 
-# weft_library(NAME SOURCE...) makes weft_NAME, which users link as weft::NAME.
+# weft_library(NAME SOURCE...) makes weft_NAME, which users link as weft::NAME and find as the component NAME.
 function(weft_library name)
   add_library(weft_${name} ${ARGN})
   add_library(weft::${name} ALIAS weft_${name})
@@ -18,6 +18,14 @@ function(weft_library name)
   target_include_directories(weft_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                           PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(weft_${name} PRIVATE fmt::fmt)
+  set_target_properties(weft_${name} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} WINDOWS_EXPORT_ALL_SYMBOLS ON)
+  if(BUILD_SHARED_LIBS AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+    # Calls within a library stay direct, as they are in a static build.
+    target_compile_options(weft_${name} PRIVATE -fno-semantic-interposition)
+    target_link_options(weft_${name} PRIVATE LINKER:-Bsymbolic-functions)
+  endif()
+  set_property(GLOBAL APPEND PROPERTY WEFT_COMPONENTS ${name})
 endfunction()
 
 # weft_program(NAME SOURCE...) makes bin/NAME.
