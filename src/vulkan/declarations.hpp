@@ -42,7 +42,19 @@ struct PortabilitySubsetFeatures {
   std::array<VkBool32, 15> features{};
 };
 
+// VK_EXT_dynamic_rendering_unused_attachments
+
+inline constexpr const char* unused_attachments_extension = "VK_EXT_dynamic_rendering_unused_attachments";
+
+/// VkPhysicalDeviceDynamicRenderingUnusedAttachmentsFeaturesEXT
+struct UnusedAttachmentsFeatures {
+  std::int32_t type = 1000499000;
+  void* next = nullptr;
+  VkBool32 enabled = VK_FALSE;
+};
+
 // Surfaces
+
 
 /// The create info of an Xlib, a Wayland or a Win32 surface: each has two members of a pointer's size.
 struct SurfaceCreateInfo {

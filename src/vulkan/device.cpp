@@ -129,7 +129,7 @@ Status Device::open(const GpuOptions& options, const AdoptOptions& adopted) {
 }
 
 Status Device::create_device(Candidate& candidate, const GpuOptions& options) {
-  // Two extensions only matter to a device that Weft makes itself. All that they offer is turned on.
+  // These extensions only matter to a device that Weft makes itself. All that they offer is turned on.
   std::vector<const char*>& extensions = candidate.features.extensions;
   PortabilitySubsetFeatures portability;
   VkPhysicalDeviceSwapchainMaintenance1FeaturesEXT fences{
@@ -148,7 +148,15 @@ Status Device::create_device(Candidate& candidate, const GpuOptions& options) {
       instance_.has(VK_EXT_SURFACE_MAINTENANCE_1_EXTENSION_NAME)) {
     add(VK_EXT_SWAPCHAIN_MAINTENANCE_1_EXTENSION_NAME, &fences, fences.pNext);
   }
+  UnusedAttachmentsFeatures unused_attachments;
+  VkPhysicalDeviceProperties2 properties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+  vk_.vkGetPhysicalDeviceProperties2(candidate.device, &properties);
+  if (properties.properties.vendorID == VK_VENDOR_ID_MESA) {
+    add(unused_attachments_extension, &unused_attachments, unused_attachments.next);
+  }
   vk_.vkGetPhysicalDeviceFeatures2(candidate.device, &extra);
+  facts_.pads_depth_pipelines = unused_attachments.enabled != VK_FALSE;
+
   VkDeviceCreateInfo created = candidate.features.create_info();
   (candidate.features.vulkan13.pNext != nullptr ? candidate.features.mesh.pNext : candidate.features.vulkan13.pNext) =
       extra.pNext;

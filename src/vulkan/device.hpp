@@ -30,7 +30,11 @@ struct Facts {
   VkPhysicalDeviceMemoryProperties memory{};
   DeviceFeatures enabled{};  ///< Without its extensions.
   bool swapchains = false;
-  bool present_fences = false;
+    bool present_fences = false;
+  /// Once lavapipe has bound a pipeline without colour targets, it blends all targets like the first for the rest of
+  /// the command buffer. There such pipelines get one unused target.
+  bool pads_depth_pipelines = false;
+
   Families families{};
   std::vector<std::uint32_t> distinct_families{};
   /// How many bits each queue's timestamps have; 0 if it writes none.

@@ -266,13 +266,15 @@ Result<std::unique_ptr<rhi::Pipeline>> Device::create_pipeline(const rhi::Progra
                                                                std::span<const rhi::VertexInput> inputs,
                                                                const Variant& variant) {
   const auto& native = static_cast<const NativeProgram&>(program);
-  const RenderingFormats formats = rendering_formats(variant);
+  RenderingFormats formats = rendering_formats(variant);
+  WEFT_TRY_SET(const auto blends,
+               blend_states(*this, *native.source, desc, {variant.color.data(), formats.color_count}));
+  formats.color_count = std::max(formats.color_count, facts_.pads_depth_pipelines ? 1U : 0U);
+
   const VkPipelineRenderingCreateInfo rendering = formats.create_info();
   VertexState vertices;
   WEFT_TRY(vertices.fill(*this, desc, inputs));
   WEFT_TRY_SET(const auto raster, raster_state(info_.features, desc, variant));
-  WEFT_TRY_SET(const auto blends,
-               blend_states(*this, *native.source, desc, {variant.color.data(), formats.color_count}));
   const VkPipelineColorBlendStateCreateInfo blend{.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
                                                   .attachmentCount = formats.color_count,
                                                   .pAttachments = blends.data()};

@@ -75,6 +75,28 @@ TEST_F(DeviceHazards, BothAspectsOfADepthStencilLayerMove) {
   }));
 }
 
+// Found by a random frame: Mesa 26's lavapipe blends every target like the first after a pipeline with no colour.
+TEST_F(DeviceHazards, TargetsBlendSeparatelyAfterADepthOnlyDraw) {
+  const Pipeline depth_only = gpu().pipeline({.fragment = Shader::glsl("#version 450\nvoid main() {}")});
+  const Pipeline two_ways = gpu().pipeline({.fragment = Shader::glsl(R"(#version 450
+      layout(location = 0) out vec4 added;
+      layout(location = 1) out vec4 replaced;
+      void main() { added = replaced = vec4(0, 1, 0, 0); })"),
+                                            .blend = {blend::additive, blend::opaque}});
+  Frame frame = gpu().frame();
+  Image z = frame.image("z", {Format::d32_float, {4, 4}});
+  Image added = frame.image("added", {Format::rgba8_unorm, {4, 4}});
+  Image replaced = frame.image("replaced", {Format::rgba8_unorm, {4, 4}});
+  frame.draw("depth", {.depth = {z, clear_depth()}}, depth_only, {}, {.count = 3});
+  frame.draw("colour", {.color = {{added, clear(1)}, {replaced, clear(1)}}, .depth = read_only(z)}, two_ways, {},
+             {.count = 3});
+  const Readback first = frame.readback("added", added);
+  const Readback second = frame.readback("replaced", replaced);
+  ASSERT_OK(frame.submit());
+  EXPECT_THAT(values<std::uint32_t>(first), Each(0xFFFFU));
+  EXPECT_THAT(values<std::uint32_t>(second), Each(0xFF00U));
+}
+
 TEST_F(DeviceHazards, AClearByACopyCommandIsATransferWrite) {
   Frame frame = gpu().frame();
   const Readback sum = add(frame, adder(), 40, 2);
