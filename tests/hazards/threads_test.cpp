@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "support/gpu_test.hpp"
+#include "support/thread_per_job.hpp"
 
 // Under ThreadSanitizer these run on the "null" backend, which computes nothing; elsewhere they check results too.
 
@@ -9,19 +10,6 @@ namespace weft::test {
 namespace {
 
 using testing::ElementsAre;
-
-/// Starts a thread for each job.
-class ThreadPerJob : public Jobs {
- public:
-  [[nodiscard]] std::uint32_t threads() const override { return 3; }
-  void run(std::uint32_t count, void (*job)(void*, std::uint32_t), void* context) override {
-    std::vector<std::jthread> running;
-    running.reserve(count);
-    for (std::uint32_t i = 0; i < count; ++i) {
-      running.emplace_back(job, context, i);
-    }
-  }
-};
 
 class Threads : public GpuTest {
  protected:

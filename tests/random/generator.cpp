@@ -62,6 +62,9 @@ class Generator {
     while (sketch_.passes.size() < passes) {
       add_pass();
     }
+    if (replayable_) {
+      add_gathering_pass();
+    }
     while (dice_.percent(15)) {
       dice_.percent(50) ? make_buffer() : make_image(any_shape());
     }
@@ -238,6 +241,9 @@ class Generator {
       if (by_shaders && pass_.kind == PassKind::raster) {
         use.detail = static_cast<std::uint8_t>(dice_.pick({Stage::none, Stage::fragment, Stage::vertex}));
       }
+      if (replayable_ && write && use.detail == static_cast<std::uint8_t>(Stage::vertex)) {
+        use.detail = 0;
+      }
       if (use.access != Access::none && add(use)) {
         return;
       }
@@ -325,6 +331,7 @@ class Generator {
     pass_.parts = dice_.percent(5) ? 3 : 1;
     if (pass_.kind == PassKind::raster) {
       add_attachments();
+      pass_.kind = replayable_ && pass_.uses.empty() ? PassKind::compute : pass_.kind;
     }
     for (std::uint32_t count = dice_.below(4); count > 0; --count) {
       add_plain_use(false);
@@ -335,6 +342,16 @@ class Generator {
       add_plain_use(true);
     }
     written_.run(pass_);
+    sketch_.passes.push_back(std::move(pass_));
+  }
+
+  /// A checksum sees only what reaches an import.
+  void add_gathering_pass() {
+    pass_ = {.name = "gather"};
+    for (int count = 0; count < 4; ++count) {
+      add_plain_use(false);
+    }
+    add({sketch_.buffer("gathered", ResourceFlags::imported), Access::storage_read_write});
     sketch_.passes.push_back(std::move(pass_));
   }
 
@@ -405,7 +422,10 @@ Trial random_trial(std::uint64_t seed, const Repertoire& repertoire) {
 void drop_reads_of_nothing(Sketch& sketch) {
   Written written(sketch);
   for (SketchPass& pass : sketch.passes) {
-    std::erase_if(pass.uses, [&](const SketchUse& use) { return reads(use.access) && !written.holds(use); });
+    if (std::ranges::any_of(pass.uses,
+                            [&](const SketchUse& use) { return reads(use.access) && !written.holds(use); })) {
+      pass.uses.clear();
+    }
     written.run(pass);
   }
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <numeric>
 
 #include "base/numbers.hpp"
 #include "weft/frame_file.hpp"
@@ -130,10 +131,14 @@ std::string describe(const Trial& trial) {
       device.max_heap_bytes, device.image_alignment, device.heap_classes, file ? file->text() : file.error().text());
 }
 
+std::vector<std::uint64_t> seeds(std::uint64_t count) {
+  std::vector<std::uint64_t> all(number_from("WEFT_RANDOM_COUNT", count));
+  std::iota(all.begin(), all.end(), number_from("WEFT_RANDOM_SEED", 1));
+  return all;
+}
+
 std::string check_trials(std::uint64_t count, const Repertoire& repertoire, const Property& property) {
-  const std::uint64_t first = number_from("WEFT_RANDOM_SEED", 1);
-  const std::uint64_t end = first + number_from("WEFT_RANDOM_COUNT", count);
-  for (std::uint64_t seed = first; seed < end; ++seed) {
+  for (const std::uint64_t seed : seeds(count)) {
     Trial trial = random_trial(seed, repertoire);
     if (const std::string failure = property(trial); !failure.empty()) {
       trial = shrink(std::move(trial), property);

@@ -40,7 +40,7 @@ Sketch random_sketch(Dice& dice, const Repertoire& repertoire);
 PlanOptions random_options(Dice& dice);
 Trial random_trial(std::uint64_t seed, const Repertoire& repertoire);
 
-/// Takes out the uses that read what nothing wrote, as after a pass has been taken out.
+/// Empties the passes that read what nothing wrote, as after another has been taken out.
 void drop_reads_of_nothing(Sketch& sketch);
 
 /// What went wrong, beginning with a word for the kind of failure and a colon; or nothing.
@@ -52,8 +52,10 @@ Trial shrink(Trial trial, const Property& property);
 /// The options, the device and the frame file.
 std::string describe(const Trial& trial);
 
-/// Checks `property` on `count` trials with rising seeds. WEFT_RANDOM_COUNT replaces the count, and WEFT_RANDOM_SEED
-/// the first seed. Gives a report on the first failure, shrunk; or nothing.
+/// `count` seeds from 1 on. WEFT_RANDOM_COUNT replaces the count, and WEFT_RANDOM_SEED the first seed.
+std::vector<std::uint64_t> seeds(std::uint64_t count);
+
+/// Checks `property` on the trial of each of `seeds(count)`. Gives a report on the first failure, shrunk; or nothing.
 std::string check_trials(std::uint64_t count, const Repertoire& repertoire, const Property& property);
 
 }  // namespace weft::test
