@@ -58,7 +58,11 @@ TEST_F(Threads, PartsOfARasterPassDrawInTheirOrder) {
   const Pipeline tinted = fragment(R"(
     layout(binding = 0) uniform Uniforms { vec4 tint; };
     layout(binding = 1) uniform texture2D base;
-    void main() { color = tint + texelFetch(base, ivec2(0), 0); })");
+    layout(push_constant) uniform Constants { uvec2 columns; };
+    void main() {
+      if (gl_FragCoord.x < columns.x || gl_FragCoord.x > columns.y) discard;
+      color = tint + texelFetch(base, ivec2(0), 0);
+    })");
   std::vector<Texture> textures;
   for (std::uint32_t i = 0; i < parts; ++i) {
     textures.push_back(gpu().texture("texture", rgba8(1, 1), Words{i << 8U}));
@@ -75,9 +79,8 @@ TEST_F(Threads, PartsOfARasterPassDrawInTheirOrder) {
       EXPECT_EQ(draw.parts(), parts);
       ++calls.at(draw.part());
       // Each covers its own column and those of all later parts.
-      draw.scissor({static_cast<std::int32_t>(draw.part()), 0, parts - draw.part(), 1});
       draw.pipeline(tinted);
-      draw.bind({{"base", textures[draw.part()]}});
+      draw.bind({{"base", textures[draw.part()]}, {"columns", std::array{draw.part(), draw.parts()}}});
       draw.draw(3);
     });
     const Readback ticket = frame.readback("back", row);
