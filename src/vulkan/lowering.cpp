@@ -36,6 +36,22 @@ Result<VkRenderingAttachmentInfo> lower_attachment(const Attachment& attachment,
   return native;
 }
 
+/// Mesa 22's lavapipe resolves into layer 0, whichever layer is asked for.
+Status check_resolve(const Attachment& attachment, const Structure& frame, const DeviceInfo& device) {
+  if (attachment.resolve == no_index || attachment.resolve_range.first_layer == 0 ||
+      !device.driver.starts_with("llvmpipe Mesa 22.")) {
+    return {};
+  }
+  const std::string name = frame.resource_name(attachment.resolve);
+  Error error = make_error(ErrorCode::unsupported, "{} resolves only into layer 0, so not into layer {} of '{}'",
+                           device.driver, attachment.resolve_range.first_layer, name);
+  const std::uint32_t pass = frame.pass_of(attachment.use);
+  error.pass = frame.pass_name(pass);
+  error.resource = name;
+  error.where = frame.pass_labels[pass].where;
+  return Failure(std::move(error));
+}
+
 }  // namespace
 
 Status Lowering::lower(const Structure& frame, const Plan& plan, std::span<rhi::Resource* const> resources) {
@@ -63,6 +79,7 @@ Status Lowering::lower_scopes(const Structure& frame, const Plan& plan, std::spa
   scopes_.clear();
   for (const RenderScope& scope : plan.scopes) {
     for (std::uint32_t i = scope.attachments.first; i < scope.attachments.end(); ++i) {
+      WEFT_TRY(check_resolve(plan.attachments[i], frame, owner().info()));
       WEFT_TRY_SET(attachments_[i], lower_attachment(plan.attachments[i], format_of(i), resources));
     }
     const std::uint32_t last = scope.attachments.end() - 1;

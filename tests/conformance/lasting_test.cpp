@@ -38,8 +38,8 @@ TEST_F(Lasting, NarrowlyMadeAndMultisampledImagesStartAsZerosToo) {
   const LastingImage samples = gpu().image("samples", {.format = Format::rgba8_unorm, .samples = 4});
   Frame frame = gpu().frame();
   Image result = filled(frame, "result", {Format::rgba8_unorm, {1, 1}, 1, 2}, Words(2, red));
-  frame.fullscreen("show", show(), {result, layer(0)}, {{"source", frame.import(sampled)}});
-  frame.raster("resolve", {.color = {ColorTarget(frame.import(samples)).resolve_to(result, layer(1))}});
+  frame.fullscreen("show", show(), {result, layer(1)}, {{"source", frame.import(sampled)}});
+  frame.raster("resolve", {.color = {ColorTarget(frame.import(samples)).resolve_to(result, layer(0))}});
   EXPECT_EQ(run(frame, result), Words(2, blank));
 }
 

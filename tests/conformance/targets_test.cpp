@@ -214,12 +214,24 @@ TEST_F(RasterTargets, ExplicitMsaaIsKeptBetweenPassesResolvedAndFetched) {
   Buffer sum = frame.buffer("sum", 4);
   frame.dispatch("fetch", fetch, {{"source", samples}, {"result", overwrite(sum)}}, threads(1));
   boxes(frame, {.color = {samples}}, {{unpack(blue), left_half}});
-  Image single = frame.image("single", {Format::rgba8_unorm, {2, 1}, 1, 2});
-  frame.raster("resolve", {.color = {ColorTarget(samples).resolve_to(single, layer(1))}});
+  Image single = frame.image("single", rgba8(2, 1));
+  frame.raster("resolve", {.color = {ColorTarget(samples).resolve_to(single)}});
   const Readback fetched = frame.readback("sum", sum);
-  const std::vector<std::uint8_t> bytes = run<std::uint8_t>(frame, single, Region{layer(1)});
+  const std::vector<std::uint8_t> bytes = run<std::uint8_t>(frame, single);
   EXPECT_TRUE(near({bytes.begin(), bytes.end()}, {0, 0, 255, 255, 127.5F, 127.5F, 127.5F, 127.5F}, 1));
   EXPECT_EQ(values<float>(fetched), Floats{2});
+}
+
+TEST_F(RasterTargets, MsaaResolvesIntoOneLayerOfAnArray) {
+  Frame frame = gpu().frame();
+  Image array = filled(frame, "array", {Format::rgba8_unorm, {2, 1}, 1, 2}, Words(4, red));
+  frame.raster("clear", {.color = {{array, clear(unpack(green)), layer(1)}}, .samples = 4});
+  if (gpu().info().driver.starts_with("llvmpipe Mesa 22.")) {
+    EXPECT_FALSE(frame.readback("back", array).ready());
+    EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"array", "layer 1"}));
+  } else {
+    EXPECT_EQ(run(frame, array), (Words{red, red, green, green}));
+  }
 }
 
 TEST_F(RasterTargets, ImplicitMsaaMixesWithAMultisampledDepthImage) {
