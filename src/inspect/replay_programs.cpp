@@ -101,7 +101,8 @@ Status add_geometry(ShaderCall& call, const PassWork& work, std::size_t group) {
     WEFT_TRY_SET(call.indices, in_head(work.indices[group], Head::indices, 3));
   }
   if (group < work.indirects.size()) {
-    WEFT_TRY_SET(call.indirect, in_head(work.indirects[group], indexed ? Head::indexed_draw : 0, indexed ? 5 : 4));
+    WEFT_TRY_SET(call.indirect,
+                 in_head(work.indirects[group], indexed ? Head::indexed_draw : Head::draw, indexed ? 5 : 4));
   }
   return {};
 }
@@ -211,7 +212,7 @@ Result<std::vector<ShaderCall>> Programs::dispatches(PassWork& work) {
     const std::uint32_t threads = (recipe.indirect_dispatch ? Head::least_groups : groups) * group_threads;
     WEFT_TRY_SET(ShaderCall call, bound_call(recipe, {.seed = stir(work.seed + count_of(calls)), .threads = threads}));
     if (recipe.indirect_dispatch) {
-      WEFT_TRY_SET(call.indirect, in_head(work.indirects[calls.size() % work.indirects.size()], 0, 3));
+      WEFT_TRY_SET(call.indirect, in_head(work.indirects[calls.size() % work.indirects.size()], Head::draw, 3));
     }
     call.groups = groups;
     call.kernel = kernel(recipe);

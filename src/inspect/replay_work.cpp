@@ -44,9 +44,9 @@ class Sorter {
     for (std::uint32_t use = 0; use < frame.uses.size(); ++use) {
       const Access access = frame.uses[use].access;
       overdraws_[actual(use)] += is_attachment(access) && reads(access) && writes(access) ? 1 : 0;
-      if (access == Access::indirect) {
-        heads_[actual(use)].first = 0;
-      } else if (access == Access::index) {
+      if (access == Access::index) {
+        heads_[actual(use)].first = Head::indices;
+      } else if (access == Access::indirect) {
         heads_[actual(use)].end = Head::words.size();
       }
     }

@@ -33,17 +33,19 @@ struct HeadWord {
 struct Head {
   // clang-format off
   static constexpr std::array<HeadWord, 12> words{{
-      {3}, {1}, {64, 1, 1023}, {0},              // A triangle from some vertex on; or that many times 3 work groups.
-      {3}, {1}, {0}, {0, 1, 1023}, {0},          // An indexed triangle, with some vertex offset.
-      {0, 3, 1023}, {1, 3, 511}, {2, 3, 255}}};  // Indices. A corner is its index modulo 3.
+      {0, 3, 1023}, {1, 3, 511}, {2, 3, 255},  // Indices. A corner is its index modulo 3.
+      {3}, {1}, {64, 1, 1023}, {0},            // A triangle from some vertex on; or that many times 3 work groups.
+      {3}, {1}, {0}, {0, 1, 1023}, {0}}};      // An indexed triangle, with some vertex offset.
   // clang-format on
-  static constexpr std::uint32_t indexed_draw = 4;
-  static constexpr std::uint32_t indices = 9;
+  /// They come first, since lavapipe 22 ignores an index buffer's offset in an indirect draw.
+  static constexpr std::uint32_t indices = 0;
+  static constexpr std::uint32_t draw = 3;
+  static constexpr std::uint32_t indexed_draw = 7;
   static constexpr std::uint32_t least_groups = 3 * 64;
 
   /// The part of `words` that a buffer begins with.
-  std::uint32_t first = indices;
-  std::uint32_t end = indices;
+  std::uint32_t first = draw;
+  std::uint32_t end = draw;
 
   [[nodiscard]] constexpr std::uint32_t count() const { return end - first; }
 };
