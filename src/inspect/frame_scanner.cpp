@@ -52,6 +52,7 @@ bool is_remark(std::string_view key) {
 struct Cursor {
   const char* at = nullptr;
   const char* stop = nullptr;
+  bool wanted_more = false;
 };
 
 struct CursorIterator {
@@ -68,7 +69,12 @@ struct CursorIterator {
     ++cursor->at;
     return *this;
   }
-  bool operator==(const CursorIterator& /*end*/) const { return cursor->at == cursor->stop; }
+  bool operator==(const CursorIterator& /*end*/) const {
+    if (cursor->at != cursor->stop) {
+      return false;
+    }
+    return cursor->wanted_more = true;
+  }
 };
 
 /// The parser's event handler.
@@ -138,10 +144,10 @@ class Scanner {
     cause = cause.substr(0, cause.find("; last read"));
     const std::size_t dash = cause.find(" - ");
     cause = cause.substr(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2, 160);
-    if (offset() == text_.size() && (!open_.empty() || skipped_ > 0) && text_.back() != '}') {
+    if (cursor_.wanted_more && (!open_.empty() || skipped_ > 0)) {
       cause = "the file ends too early";
     }
-    stop_parsing(fmt::format("this is not valid JSON: {}", cause));
+    stop_parsing(fmt::format("this is not valid JSON: {}, at {}", cause, excerpt(surroundings())));
     return false;
   }
 
@@ -161,8 +167,19 @@ class Scanner {
 
   [[nodiscard]] std::uint32_t offset() const { return static_cast<std::uint32_t>(cursor_.at - text_.data()); }
 
+  /// A little of the text around the parser, within its line.
+  [[nodiscard]] std::string_view surroundings() const {
+    constexpr std::size_t reach = 16;
+    const std::size_t last = std::max(offset(), 1U) - 1;
+    const std::size_t line = text_.substr(0, last).rfind('\n') + 1;
+    const std::size_t first = std::max(line, last - std::min(last, reach));
+    return text_.substr(first, std::min(text_.find_first_of("\r\n", last), last + reach) - first);
+  }
+
   bool passed_token() {
-    cursor_.stop = cursor_.at + std::min<std::size_t>(text_.size() - offset(), limits::file_token_bytes);
+    if (!cursor_.wanted_more) {
+      cursor_.stop = cursor_.at + std::min<std::size_t>(text_.size() - offset(), limits::file_token_bytes);
+    }
     return true;
   }
 
@@ -178,7 +195,7 @@ class Scanner {
   }
 
   void stop_parsing(std::string cause) {
-    if (cursor_.at == cursor_.stop && offset() != text_.size()) {
+    if (cursor_.wanted_more && offset() != text_.size()) {
       fatal_ = {place(),
                 fmt::format("a string, or the gap before one, is longer than the limit of {} bytes",
                             limits::file_token_bytes),
@@ -209,7 +226,8 @@ class Scanner {
       complain([&] {
         std::vector<std::string_view> names(keys.size());
         std::ranges::transform(keys, names.begin(), spelling);
-        return fmt::format("unknown key {}; {}", excerpt(name), suggest(name, names));
+        return fmt::format("unknown key {} (keys of your own begin with \"x-\"); {}", excerpt(name),
+                           suggest(name, names));
       });
     }
     return Key::none;
