@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint64_t wholly_read = 65'536;
 /// Larger inputs are read whole while they have at most this many elements for each of the output's.
 constexpr std::uint64_t usual_taps = 4;
-/// A blend takes only one bit of its hash, so it needs more taps to keep a difference alive.
+/// A gentle blend takes only one bit of its hash, so it needs more taps to keep a difference alive.
 constexpr std::uint32_t blend_taps = 3;
 /// Some drivers end a thread's loops after 65,535 rounds in all.
 constexpr std::uint64_t loop_budget = 48'000;

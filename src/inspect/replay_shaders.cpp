@@ -26,6 +26,10 @@ uint fold(uint h, uvec4 v) {
 uvec4 spread(uint h) { return h * uvec4(1u, 0x9e3779b1u, 0x27d4eb2fu, 0x165667b1u); }
 float unit(uint h) { return float(h >> 8) / 16777216.0; }
 vec4 units(uint h) { return vec4(spread(h) >> 8) / 16777216.0; }
+vec4 blended(uint h, uint share) {
+  vec4 keep_or_invert = vec4(vec3(h & 1u), float(~h & 1u));
+  return h < share / 8u ? vec4(unit(stir(h))) : abs(keep_or_invert - units(stir(h)) * (0.5 * unit(share)));
+}
 ivec3 spot(vec3 size, float u) {
   float z = u * size.z;
   float y = fract(z) * size.y;
@@ -335,9 +339,7 @@ std::string fragment_shader(const Recipe& recipe) {
     if (paint != Paint::none) {
       code += fmt::format("layout(location = {0}) out {1}vec4 color{0};\n", i, scalar_prefix(info(format)));
       body += fmt::format("  h = stir(h + 1u);\n  color{} = {};\n", i,
-                          paint == Paint::replace
-                              ? texel_from(info(format), "h")
-                              : "h < params.share ? vec4(unit(stir(h))) : vec4(vec3(h & 1u), float(~h & 1u))");
+                          paint == Paint::replace ? texel_from(info(format), "h") : "blended(h, params.share)");
     }
   }
   return code + "void main() {\n" + body + "}\n";

@@ -19,8 +19,8 @@ inline constexpr std::uint32_t group_threads = 64;
 enum class Paint : std::uint8_t {
   none,
   replace,
-  /// Keeps or inverts most texels, which loses nothing however many passes follow, and replaces a few, so that the
-  /// order of the passes shows too. It needs `mixing_blend`.
+  /// Keeps or inverts each texel, shifts it a little, and replaces a few, so that the order of passes shows too. The
+  /// more passes draw over one image, the gentler each is, so that the first still shows. It needs `mixing_blend`.
   blend,
 };
 
@@ -49,7 +49,7 @@ struct Numbers {
   std::uint32_t width = 1;
   std::uint32_t layer = 0;
   std::uint32_t layers = 1;
-  std::uint32_t share = 0;  ///< Of 2^32: the texels that a blend replaces, or the fragments that are not discarded.
+  std::uint32_t share = 0;  ///< Of 2^32: how much a blend may change, or the fragments that are not discarded.
 };
 
 /// The line that declares slot `slot`, for reading or writing `part`.

@@ -5,6 +5,7 @@ weft_test(frame-file SOURCES reading_test.cpp writing_test.cpp mutation_test.cpp
           LIBRARIES test_frames test_frame_paths LABELS planner)
 
 weft_test(replay SOURCES replay_test.cpp LIBRARIES test_frames test_frame_paths weft_inspect weft_weft LABELS gpu)
+weft_test_on_other_drivers(replay)
 
 if(WEFT_PROGRAMS)
   find_package(nlohmann_json REQUIRED)
