@@ -13,13 +13,14 @@ enum class Effect : std::uint16_t {
   none = 0,
   reads = 1U << 0U,
   writes = 1U << 1U,
-  replaces = 1U << 2U,  ///< It writes all of the cell.
-  attached = 1U << 3U,  ///< It uses the cell as a colour or depth attachment, and as nothing else.
-  needed = 1U << 4U,    ///< Something looks at what it writes. Culling finds this.
-  in_scope = 1U << 5U,  ///< The barrier before its rendering scope's first pass covers it.
-  manual = 1U << 6U,    ///< The user places its barriers.
-  imported = 1U << 7U,  ///< The cell is of an import that is not manual.
-  opens = 1U << 8U,     ///< No kept pass writes the cell earlier. Finding dependencies finds this.
+  replaces = 1U << 2U,   ///< It writes all of the cell.
+  attached = 1U << 3U,   ///< It uses the cell as a colour or depth attachment, and as nothing else.
+  needed = 1U << 4U,     ///< Something looks at what it writes. Culling finds this.
+  in_scope = 1U << 5U,   ///< The barrier before its rendering scope's first pass covers it.
+  manual = 1U << 6U,     ///< The user places its barriers.
+  imported = 1U << 7U,   ///< The cell is of an import that is not manual.
+  opens = 1U << 8U,      ///< It is the first write of a transient's cell. Finding dependencies finds this.
+  rewritten = 1U << 9U,  ///< A kept pass writes the cell later. Culling finds this.
 };
 
 }  // namespace weft::planning
@@ -45,7 +46,7 @@ inline constexpr Accesses buffer_accesses =
     bits(Access::uniform, Access::vertex, Access::index, Access::indirect, Access::host_read);
 
 /// What follows from an access alone.
-struct AccessRule {
+struct alignas(16) AccessRule {
   /// On an image. An access by shaders has no stages here: they depend on the pass.
   SyncState state{};
   Effect effect = Effect::none;

@@ -9,11 +9,16 @@
 
 namespace weft::planning {
 
+template <class T>
+[[gnu::noinline]] void grow(std::vector<T>& storage, std::size_t count) {
+  storage.resize(count);
+}
+
 /// The first `count` elements of `storage`, which grows if it must and never shrinks. Their values are stale.
 template <class T>
-std::span<T> room(std::vector<T>& storage, std::size_t count) {
-  if (storage.size() < count) {
-    storage.resize(count);
+inline std::span<T> room(std::vector<T>& storage, std::size_t count) {
+  if (storage.size() < count) [[unlikely]] {
+    grow(storage, count);
   }
   return {storage.data(), count};
 }
@@ -45,6 +50,7 @@ class CountingSort {
   /// Where the run with this key begins and ends in the last result.
   [[nodiscard]] std::uint32_t first(std::uint32_t key) const { return key == 0 ? 0 : ends_[key - 1]; }
   [[nodiscard]] std::uint32_t end(std::uint32_t key) const { return ends_[key]; }
+  [[nodiscard]] std::span<const std::uint32_t> ends(std::uint32_t keys) const { return {ends_.data(), keys}; }
 
  private:
   std::vector<std::uint32_t> ends_;

@@ -35,7 +35,6 @@ class BarrierPlacer {
     plan_.batches.clear();
     plan_.steps.clear();
     plan_.barriers.clear();
-    scratch_.first_uses.clear();
     enter_imports();
     plan_.batches.emplace_back();
     for (const Section& section : work_.sections) {
@@ -75,8 +74,9 @@ class BarrierPlacer {
   }
   void end_step() { end_step({next_pass_, 0}); }
 
-  void add_steps(Slice steps) {
-    for (const Slice& passes : steps.of(work_.step_passes)) {
+  [[gnu::flatten]] void add_steps(Slice steps) {
+    for (const std::uint32_t step : Indices(steps.first, steps.end())) {
+      const Slice passes{work_.step_starts[step], work_.step_starts[step + 1] - work_.step_starts[step]};
       if (work_.options.full_barriers) {
         plan_.barriers.push_back({.before = {write_accesses, Stage::all}, .after = {all_accesses, Stage::all}});
       }
@@ -129,9 +129,6 @@ class BarrierPlacer {
         return count - 1;
       }
     }
-    if (first_use) {
-      scratch_.first_uses.push_back(count);
-    }
     plan_.barriers.push_back(
         {resource, work_.cells[index], Queue::graphics, Queue::graphics, before, after, first_use, cell.use, use});
     return count;
@@ -176,25 +173,23 @@ class BarrierPlacer {
     std::vector<Loan>& loans = scratch_.loans[index_of(queue)];
     loans.clear();
     const std::span<std::uint32_t> loan_of = room(scratch_.loan_of, work_.cells.size());
-    for (const Slice& passes : steps.of(work_.step_passes)) {
-      for (const PlannedPass& pass : passes.of(plan_.passes)) {
-        for (const Touch& touch : work_.touches_of(pass.pass)) {
-          const Resource& resource = work_.resources[touch.resource];
-          if (resource.timeline == queue) {
-            continue;
-          }
-          // Stale entries of `loan_of` fail this test, so it is never cleared.
-          if (loan_of[touch.cell] >= loans.size() || loans[loan_of[touch.cell]].cell != touch.cell) {
-            if (cells_[touch.cell].phase == Phase::unborn || cells_[touch.cell].state.layout != touch.state.layout) {
-              prepare(touch);
-            }
-            loan_of[touch.cell] = count_of(loans);
-            const bool transfer = work_.device->ownership_transfers && any(resource.import, ResourceFlags::exclusive);
-            loans.push_back({touch.cell, touch.resource, false, transfer, cells_[touch.cell]});
-          }
-          Loan& loan = loans[loan_of[touch.cell]];
-          loan.changed |= any(touch.effect, Effect::writes) || touch.state.layout != loan.before.state.layout;
+    for (const std::uint32_t index : Indices(work_.step_starts[steps.first], work_.step_starts[steps.end()])) {
+      for (const Touch& touch : work_.touches_of(plan_.passes[index].pass)) {
+        const Resource& resource = work_.resources[touch.resource];
+        if (resource.timeline == queue) {
+          continue;
         }
+        // Stale entries of `loan_of` fail this test, so it is never cleared.
+        if (loan_of[touch.cell] >= loans.size() || loans[loan_of[touch.cell]].cell != touch.cell) {
+          if (cells_[touch.cell].phase == Phase::unborn || cells_[touch.cell].state.layout != touch.state.layout) {
+            prepare(touch);
+          }
+          loan_of[touch.cell] = count_of(loans);
+          const bool transfer = work_.device->ownership_transfers && any(resource.import, ResourceFlags::exclusive);
+          loans.push_back({touch.cell, touch.resource, false, transfer, cells_[touch.cell]});
+        }
+        Loan& loan = loans[loan_of[touch.cell]];
+        loan.changed |= any(touch.effect, Effect::writes) || touch.state.layout != loan.before.state.layout;
       }
     }
   }
@@ -307,8 +302,10 @@ class BarrierPlacer {
       widen(arriving[handover.to].state, leaving[handover.from].state);
       arriving[handover.to].use = leaving[handover.from].use;
     }
-    for (const std::uint32_t index : scratch_.first_uses) {
-      Barrier& barrier = plan_.barriers[index];
+    for (Barrier& barrier : plan_.barriers) {
+      if (!barrier.first_use) {
+        continue;
+      }
       const Owners& owners = arriving[work_.block_of[barrier.resource]];
       barrier.before_use = owners.use;
       if (owners.state.stages != Stage::none) {

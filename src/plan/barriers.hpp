@@ -49,7 +49,7 @@ struct BarrierScratch {
   std::vector<CellState> cells;
   std::vector<Runs> runs;
   std::array<std::vector<Loan>, queue_count> loans;
-  std::vector<std::uint32_t> loan_of, first_uses;
+  std::vector<std::uint32_t> loan_of;
   std::vector<Owners> leaving, arriving;
 };
 

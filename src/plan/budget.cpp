@@ -71,32 +71,41 @@ class Load {
 }  // namespace
 
 void step_within(Workspace& work, ScheduleScratch& scratch, std::uint64_t bytes) {
+  using Account = ScheduleScratch::Account;
   Load load(filled(scratch.live, work.order.size() + 1, 0), bytes);
-  const std::span<Lifetime> lifetimes = filled(work.lifetimes, work.resources.size(), {});
-  const std::span<std::uint32_t> seen = filled(scratch.counts, work.resources.size(), 0);
+  const std::span<Account> accounts = room(scratch.accounts, work.resources.size());
+  for (std::size_t index = 0; index < accounts.size(); ++index) {
+    accounts[index] = {.touches_left = work.resources[index].touches};
+  }
+  const std::span<std::uint32_t> step_of = work.step_of;
   for (const std::uint32_t pass : work.order) {
     std::uint32_t step = 0;
     for (const PassGraph::Edge& edge : work.graph.into(pass)) {
-      step = std::max(step, work.step_of[edge.from] + edge.gap);
+      step = std::max(step, step_of[edge.from] + edge.gap);
     }
+    const Touches touches = work.touches_of(pass);
     std::uint64_t opened = 0;
-    for (const Touch& touch : work.touches_of(pass)) {
-      if (seen[touch.resource]++ == 0) {
-        opened += work.bytes[touch.resource];
-      } else if (work.bytes[touch.resource] != 0 && lifetimes[touch.resource].first != no_index) {
-        step = std::max(step, lifetimes[touch.resource].first);
+    for (const Touch& touch : touches) {
+      if (any(touch.effect, Effect::opens)) {
+        Account& account = accounts[touch.resource];
+        if (account.opener == no_index) {
+          account.opener = pass;
+          opened += work.bytes[touch.resource];
+        } else if (account.opener != pass) {
+          step = std::max(step, step_of[account.opener]);
+        }
       }
     }
     if (opened != 0) {
       step = load.open(opened, step);
     }
-    work.step_of[pass] = step;
+    step_of[pass] = step;
     load.note_pass(step);
-    for (const Touch& touch : work.touches_of(pass)) {
-      lifetimes[touch.resource].include(step);
-      if (seen[touch.resource] == work.resources[touch.resource].touches) {
-        seen[touch.resource] = 0;
-        load.close(work.bytes[touch.resource], lifetimes[touch.resource].last);
+    for (const Touch& touch : touches) {
+      Account& account = accounts[touch.resource];
+      account.last_step = std::max(account.last_step, step);
+      if (--account.touches_left == 0) {
+        load.close(work.bytes[touch.resource], account.last_step);
       }
     }
   }

@@ -65,31 +65,56 @@ bool compatible(Accesses accesses) {
   return !any(accesses, write_accesses) || contains(storage_accesses, accesses) || contains(copy_accesses, accesses);
 }
 
-/// Turns one pass after another into touches.
+bool merge(Touch& earlier, const Touch& touch) {
+  if (earlier.state.layout != touch.state.layout || !compatible(earlier.state.accesses | touch.state.accesses)) {
+    return false;
+  }
+  widen(earlier.state, touch.state);
+  earlier.effect = without(earlier.effect | touch.effect, Effect::attached);
+  return true;
+}
+
+/// Turns one pass after another into touches and targets. A member that fails leaves its reason in `error_`.
 class PassChecker {
  public:
   PassChecker(Workspace& work, std::vector<std::uint32_t>& touch_at)
-      : work_(work), frame_(work.frame), touch_at_(room(touch_at, work.cells.size())) {}
+      : work_(work),
+        frame_(work.frame),
+        resources_(work.resources),
+        touches_(room(work.touches, frame_.uses.size()).data()),
+        touch_at_(filled(touch_at, work.cells.size(), 0)) {}
 
-  Status check(std::uint32_t pass, std::uint32_t first_use) {
-    const PassDecl declared = frame_.passes[pass];
-    if (declared.uses_end < first_use || declared.uses_end > frame_.uses.size() ||
-        index_of(declared.kind) >= kind_rules.size()) {
-      return misuse(frame_, {pass}, ErrorCode::invalid_call, "has no known kind, or uses that the frame does not hold");
-    }
-    pass_ = pass;
-    kind_ = kind_rules[index_of(declared.kind)];
-    first_touch_ = touch_count_;
-    const std::uint32_t first_target = count_of(work_.targets);
-    for (std::uint32_t use = first_use; use < declared.uses_end; ++use) {
-      if (!add_use(use)) [[unlikely]] {
-        return Failure(std::move(error_));
+  Status check() {
+    std::uint32_t first_use = 0;
+    for (const PassDecl& declared : frame_.passes) {
+      if (declared.uses_end < first_use || declared.uses_end > frame_.uses.size() ||
+          index_of(declared.kind) >= kind_rules.size()) [[unlikely]] {
+        return misuse(frame_, {pass_}, ErrorCode::invalid_call,
+                      "has no known kind, or uses that the frame does not hold");
       }
+      kind_ = kind_rules[index_of(declared.kind)];
+      first_touch_ = touch_count_;
+      effects_ = Effect::none;
+      const std::uint32_t first_target = target_count_;
+      for (const std::uint32_t use : Indices(first_use, declared.uses_end)) {
+        if (!add_use(use)) [[unlikely]] {
+          return Failure(std::move(error_));
+        }
+      }
+      work_.passes[pass_] = {.touches = {touches_ + first_touch_, touches_ + touch_count_},
+                             .targets = {first_target, target_count_ - first_target},
+                             .effects = effects_};
+      if (target_count_ != first_target) {
+        WEFT_TRY(check_attachments(work_, pass_));
+      }
+      first_use = declared.uses_end;
+      ++pass_;
     }
-    work_.passes[pass] = {.touches = {first_touch_, touch_count_ - first_touch_},
-                          .targets = {first_target, count_of(work_.targets) - first_target}};
     work_.touch_count = touch_count_;
-    return work_.targets.size() > first_target ? check_attachments(work_, pass) : Status{};
+    if (subresources_ > limits::subresources) {
+      return too_many_subresources();
+    }
+    return {};
   }
 
  private:
@@ -98,165 +123,186 @@ class PassChecker {
     return false;
   }
 
-  bool add_use(std::uint32_t index) {
+  [[gnu::always_inline]] bool add_use(std::uint32_t index) {
     const UseDecl& use = frame_.uses[index];
-    std::uint32_t actual = use.version.resource();
-    std::uint32_t version = use.version.number();
-    if (use.version.foreign() || actual >= frame_.resources.size()) [[unlikely]] {
-      return refuse(bad_handle(work_, pass_, index));
-    }
-    if (const Resource& named = work_.resources[actual]; named.actual != actual) [[unlikely]] {
-      actual = named.actual;
-      version += named.version_offset;
-      if (actual == no_index || version > Version::field_mask) {
-        return refuse(bad_handle(work_, pass_, index));
+    Version version = use.version;
+    if (version.resource() >= resources_.size() || version.bits != resources_[version.resource()].version.bits)
+        [[unlikely]] {
+      if (!follow_handle(index)) {
+        return false;
       }
+      version = work_.actual(version);
     }
-    Resource& resource = work_.resources[actual];
+    Resource& resource = resources_[version.resource()];
     if (index_of(use.access) >= access_count) [[unlikely]] {
       return refuse(bad_access(work_, pass_, use));
     }
     const AccessRule& rule = rule_for(use.access, resource.aspect);
-    Touch touch{rule.state, resource.cells.first, actual, index, rule.effect | resource.effect};
-    if (touch.state.stages == Stage::none) {
+    // It is built where it will most likely stay.
+    Touch& touch = touches_[touch_count_];
+    touch.state = rule.state;
+    touch.resource = version.resource();
+    touch.use = index;
+    touch.effect = rule.effect | resource.effect;
+    effects_ |= resource.effect;
+    if (rule.state.stages == Stage::none) {
       touch.state.stages = use.detail == 0 ? kind_.shaders : static_cast<Stage>(use.detail) & kind_.shaders;
     }
-    if (!any(resource.legal & kind_.legal, touch.state.accesses) || touch.state.stages == Stage::none) [[unlikely]] {
+    if (!any(resource.legal & kind_.legal, rule.state.accesses) || touch.state.stages == Stage::none) [[unlikely]] {
       return refuse(bad_access(work_, pass_, use));
     }
-    const bool repeated = resource.last_pass == pass_;
-    if (!follow_version(resource, version, touch)) [[unlikely]] {
+    if (writes(use.access) && !advance(resource, version)) [[unlikely]] {
       return false;
     }
-    if (resource.subresources > 1 || repeated || use.range != Range{}) {
-      return add_cells(touch, use.range);
+    std::uint32_t cell = is_default(use.range) ? version.resource() : no_index;
+    if (resource.cuts != 0) {
+      cell = work_.only_cell(version.resource(), use.range);
     }
-    if (any(touch.state.accesses, attachment_accesses)) {
-      add_target(touch, work_.cells[actual], {touch_count_, 1});
+    if (cell == no_index || touch_at_[cell] > first_touch_) {
+      return add_cells(use);
     }
-    append(touch);
+    subresources_ += std::uint32_t{work_.cells[cell].mip_count} * work_.cells[cell].layer_count;
+    touch.cell = cell;
+    if (any(rule.state.accesses, attachment_accesses)) {
+      add_target(use, touch, work_.cells[cell], {touch_count_, 1});
+    }
+    touch_at_[cell] = ++touch_count_;
     return true;
   }
 
-  /// Notes whether the versions still appear in order.
-  bool follow_version(Resource& resource, std::uint32_t version, const Touch& touch) {
-    if (resource.last_pass != pass_) {
-      resource.last_pass = pass_;
-      resource.version_before = resource.version;
+  /// For a handle that does not name a resource's latest version: notes whether versions still appear in order.
+  [[gnu::noinline]] bool follow_handle(std::uint32_t use) {
+    const Version named = frame_.uses[use].version;
+    if (named.foreign() || named.resource() >= resources_.size() || resources_[named.resource()].actual == no_index ||
+        work_.actual(named).foreign()) {
+      return refuse(bad_handle(work_, pass_, use));
     }
-    if (version != resource.version && (version > resource.version || version < resource.version_before)) {
+    const Version version = work_.actual(named);
+    const Resource& resource = resources_[version.resource()];
+    const std::uint32_t oldest = resource.writer == pass_ + 1 ? resource.version_before : resource.version.number();
+    if (version.bits > resource.version.bits || version.number() < oldest) {
       work_.versions_in_order = false;
     }
-    if (any(touch.effect, Effect::writes)) {
-      if (version >= resource.final_version) [[unlikely]] {
-        return refuse(misuse(frame_, {pass_, touch.resource}, ErrorCode::final_version_overwritten,
-                             "writes '{}' after it was presented or kept as history; write to a copy, or do so first",
-                             frame_.resource_name(touch.resource)));
-      }
-      resource.version = std::max(resource.version, version + 1);
+    return true;
+  }
+
+  bool advance(Resource& resource, Version version) {
+    if (version.number() >= resource.final_version) [[unlikely]] {
+      return refuse(overwritten(version.resource()));
     }
+    if (resource.writer != pass_ + 1) {
+      resource.writer = pass_ + 1;
+      resource.version_before = version.number();
+    }
+    resource.version.bits = std::max(resource.version.bits, version.bits + Version::step);
     return true;
   }
 
   /// The general case: the use may take a part of the resource, several cells, or cells that the pass has touched.
-  [[gnu::noinline]] bool add_cells(Touch touch, Range given) {
-    const ImageShape& shape = frame_.resources[touch.resource].shape;
-    const Range range = given == Range{} ? work_.cells[touch.resource] : resolve(given, shape);
-    if (!within(range, shape)) {
-      return refuse(misuse(frame_, {pass_, touch.resource}, ErrorCode::range_out_of_bounds,
-                           "uses {}, which has {} mips and {} layers", describe(frame_, touch.resource, range),
-                           shape.mips, shape.layers));
+  [[gnu::noinline]] bool add_cells(const UseDecl& use) {
+    Touch touch = touches_[touch_count_];
+    Range range = use.range;
+    if (!spell_out(range, work_.cells[touch.resource])) {
+      return refuse(out_of_bounds(touch.resource, range));
     }
-    const std::uint32_t subresources = std::uint32_t{range.mip_count} * range.layer_count;
-    extra_subresources_ += subresources - 1;
-    if (frame_.uses.size() + extra_subresources_ > limits::subresources) {
-      return refuse(misuse(frame_, {pass_, touch.resource}, ErrorCode::limit_exceeded,
-                           "uses '{}', which takes the sum of subresources over all uses past the limit of {}",
-                           frame_.resource_name(touch.resource), limits::subresources));
+    subresources_ += std::uint32_t{range.mip_count} * range.layer_count;
+    if (subresources_ > limits::subresources) {
+      return refuse(too_many_subresources());
     }
-    const std::uint32_t most_cells = std::min(subresources, work_.resources[touch.resource].cells.count);
-    room(work_.touches, std::size_t{touch_count_} + most_cells + frame_.uses.size() - touch.use);
-    const std::uint32_t first_touch = touch_count_;
+    // There is always room for one touch for each use that is still to come.
+    make_room(touch_count_ + resources_[touch.resource].cells.count + frame_.uses.size() - touch.use);
+    Slice added{touch_count_, 0};
     std::uint32_t first_cell = no_index;
-    std::uint32_t clash = no_index;
+    const Touch* clash = nullptr;
     work_.for_each_cell(touch.resource, range, [&](std::uint32_t cell) {
       touch.cell = cell;
       first_cell = std::min(first_cell, cell);
-      // Stale entries of `touch_at_` fail this test, so it is never cleared.
-      const std::uint32_t earlier = touch_at_[cell];
-      if (earlier < first_touch_ || earlier >= first_touch || work_.touches[earlier].cell != cell) {
-        append(touch);
-      } else if (!merge(work_.touches[earlier], touch)) {
-        clash = earlier;
+      if (touch_at_[cell] <= first_touch_) {
+        touches_[added.end()] = touch;
+        ++added.count;
+        touch_at_[cell] = added.end();
+      } else if (Touch& earlier = touches_[touch_at_[cell] - 1]; !merge(earlier, touch)) {
+        clash = &earlier;
       }
     });
-    if (clash != no_index) {
-      return refuse(conflict(work_.touches[clash], touch));
+    if (clash != nullptr) {
+      return refuse(conflict(*clash, use.access));
     }
+    touch_count_ = added.end();
     if (any(touch.state.accesses, attachment_accesses)) {
       touch.cell = first_cell;
-      add_target(touch, range, {first_touch, touch_count_ - first_touch});
+      add_target(use, touch, range, added);
     }
     return true;
   }
 
-  void append(const Touch& touch) {
-    touch_at_[touch.cell] = touch_count_;
-    work_.touches[touch_count_++] = touch;
-  }
-
-  static bool merge(Touch& earlier, const Touch& touch) {
-    if (earlier.state.layout != touch.state.layout || !compatible(earlier.state.accesses | touch.state.accesses)) {
-      return false;
+  void make_room(std::size_t touches) {
+    if (touches <= work_.touches.size()) {
+      return;
     }
-    widen(earlier.state, touch.state);
-    earlier.effect = without(earlier.effect | touch.effect, Effect::attached);
-    return true;
+    std::vector<Touch> larger(std::max(touches, work_.touches.size() * 3 / 2));
+    std::copy_n(touches_, touch_count_, larger.data());
+    for (Pass& pass : std::span(work_.passes).first(pass_)) {
+      pass.touches = {larger.data() + (pass.touches.first - touches_), larger.data() + (pass.touches.last - touches_)};
+    }
+    work_.touches = std::move(larger);
+    touches_ = work_.touches.data();
   }
 
-  [[gnu::cold]] Failure conflict(const Touch& earlier, const Touch& touch) const {
-    return misuse(frame_, {pass_, touch.resource}, ErrorCode::conflicting_uses,
+  [[gnu::always_inline]] void add_target(const UseDecl& use, const Touch& touch, Range range, Slice touches) {
+    room(work_.targets, target_count_ + 1).back() = {
+        touch.resource, range,   use.access, overwrites(use.access) && use.detail == UseDecl::cleared,
+        touch.use,      touches, touch.cell};
+    ++target_count_;
+  }
+
+  [[gnu::cold]] [[nodiscard]] Failure overwritten(std::uint32_t resource) const {
+    return misuse(frame_, {pass_, resource}, ErrorCode::final_version_overwritten,
+                  "writes '{}' after it was presented or kept as history; write to a copy, or do so first",
+                  frame_.resource_name(resource));
+  }
+
+  [[gnu::cold]] [[nodiscard]] Failure out_of_bounds(std::uint32_t resource, Range range) const {
+    const ImageShape& shape = frame_.resources[resource].shape;
+    return misuse(frame_, {pass_, resource}, ErrorCode::range_out_of_bounds, "uses {}, which has {} mips and {} layers",
+                  describe(frame_, resource, resolve(range, shape)), shape.mips, shape.layers);
+  }
+
+  [[gnu::cold]] static Failure too_many_subresources() {
+    return fail(ErrorCode::limit_exceeded, "the frame's uses take more than {} subresources in all, which is the limit",
+                limits::subresources);
+  }
+
+  [[gnu::cold]] [[nodiscard]] Failure conflict(const Touch& earlier, Access access) const {
+    return misuse(frame_, {pass_, earlier.resource}, ErrorCode::conflicting_uses,
                   "uses {} as both {} and {}; use different mips or layers, a second resource, or two passes",
-                  describe(frame_, touch.resource, work_.cells[earlier.cell]),
-                  to_string(frame_.uses[earlier.use].access), to_string(frame_.uses[touch.use].access));
-  }
-
-  void add_target(const Touch& touch, Range range, Slice touches) {
-    work_.targets.push_back(
-        {{.resource = touch.resource, .range = range, .layout = touch.state.layout, .use = touch.use},
-         touches,
-         touch.cell});
+                  describe(frame_, earlier.resource, work_.cells[earlier.cell]),
+                  to_string(frame_.uses[earlier.use].access), to_string(access));
   }
 
   Workspace& work_;
-  const Structure& frame_;
+  const Structure frame_;
+  std::span<Resource> resources_;
+  Touch* touches_;
+  /// For each cell, one more than its latest touch.
   std::span<std::uint32_t> touch_at_;
+  std::uint32_t touch_count_ = 0;
+  std::uint32_t target_count_ = 0;
+  std::uint64_t subresources_ = 0;
+  // Of the current pass.
   std::uint32_t pass_ = 0;
   KindRule kind_{};
   std::uint32_t first_touch_ = 0;
-  std::uint32_t touch_count_ = 0;
-  /// How many more than one the uses so far have.
-  std::uint64_t extra_subresources_ = 0;
+  Effect effects_ = Effect::none;
   Error error_{};
 };
 
 }  // namespace
 
 Status check_passes(Workspace& work, std::vector<std::uint32_t>& touch_at) {
-  const Structure& frame = work.frame;
-  work.passes.resize(frame.passes.size());
-  work.targets.clear();
-  work.touch_count = 0;
+  work.passes.resize(work.frame.passes.size());
   work.versions_in_order = true;
-  // There is always room for one touch for each use that is still to come.
-  room(work.touches, frame.uses.size());
-  PassChecker checker(work, touch_at);
-  std::uint32_t first_use = 0;
-  for (std::uint32_t pass = 0; pass < frame.passes.size(); ++pass) {
-    WEFT_TRY(checker.check(pass, first_use));
-    first_use = frame.passes[pass].uses_end;
-  }
-  return {};
+  return PassChecker(work, touch_at).check();
 }
 
 }  // namespace weft::planning

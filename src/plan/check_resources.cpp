@@ -7,6 +7,8 @@ namespace weft {
 namespace planning {
 namespace {
 
+static_assert(std::has_single_bit(limits::image_size), "`is_plain` checks two sizes at once");
+
 constexpr Accesses image_accesses = copy_accesses | bits(Access::sampled, Access::present);
 
 Status check_buffer(const ResourceDecl& buffer) {
@@ -63,11 +65,18 @@ bool has_image_format(const ImageShape& shape) {
          (shape.format < Format::rgb32_uint || shape.format > Format::rgb32_float);
 }
 
-/// Whether this is the commonest sort of image, and a valid one.
-bool is_plain_image(const ImageShape& shape) {
-  return shape.size.width - 1 < limits::image_size && shape.size.height - 1 < limits::image_size &&
-         shape.size.depth == 1 && shape.mips == 1 && shape.layers == 1 && shape.samples == 1 &&
-         shape.kind == ImageKind::flat && has_image_format(shape);
+/// Whether this is one of the commonest sorts of resource, and valid.
+bool is_plain(const ResourceDecl& resource) {
+  const ImageShape& shape = resource.shape;
+  if (shape.mips != 1 || shape.layers != 1) {
+    return false;
+  }
+  if (resource.kind != ResourceKind::image) {
+    return resource.kind == ResourceKind::buffer && resource.bytes - 1 < limits::resource_bytes &&
+           resource.flags == ResourceFlags::none;
+  }
+  return ((shape.size.width - 1) | (shape.size.height - 1)) < limits::image_size && shape.size.depth == 1 &&
+         shape.samples == 1 && shape.kind == ImageKind::flat && has_image_format(shape);
 }
 
 Status check_image(const ImageShape& shape) {
@@ -85,21 +94,22 @@ Status check_image(const ImageShape& shape) {
   return check_arrangement(shape, info(shape.format));
 }
 
-/// Sets what `declared` is and which accesses it permits.
-void classify(const ResourceDecl& declared, Resource& resource) {
-  if (declared.kind == ResourceKind::buffer) {
-    resource.legal = buffer_accesses;
-    return;
+/// What an image's format decides.
+struct FormatRule {
+  Accesses legal = Accesses::none;
+  Aspect aspect = Aspect::buffer;
+};
+
+FormatRule rule_for_format(Format format) {
+  const FormatInfo& facts = info(format);
+  if (facts.depth) {
+    return {image_accesses | bit(Access::resolve_write) | depth_accesses, Aspect::depth};
   }
-  const FormatInfo& format = info(declared.shape.format);
-  resource.aspect = format.depth ? Aspect::depth : Aspect::color;
-  resource.legal = image_accesses;
-  if (format.block_size == 1) {
-    resource.legal |= bit(Access::resolve_write) | (format.depth ? depth_accesses : color_accesses | storage_accesses);
-  }
+  const Accesses drawable = bit(Access::resolve_write) | color_accesses | storage_accesses;
+  return {facts.block_size == 1 ? image_accesses | drawable : image_accesses, Aspect::color};
 }
 
-Status add_import(Workspace& work, std::uint32_t index) {
+[[gnu::noinline]] Status add_import(Workspace& work, std::uint32_t index) {
   const ResourceDecl& declared = work.frame.resources[index];
   Resource& resource = work.resources[index];
   resource.import = declared.flags;
@@ -162,7 +172,7 @@ Status bind_placeholder(Workspace& work, std::uint32_t index) {
   return {};
 }
 
-/// Resolves the placeholder `start` and those that it leads through. `last_pass` links the path back to `start`.
+/// Resolves the placeholder `start` and those that it leads through. `writer` links the path back to `start`.
 Status follow_placeholder(Workspace& work, std::uint32_t start) {
   const Structure& frame = work.frame;
   const auto is_open = [&](std::uint32_t index) {
@@ -180,10 +190,10 @@ Status follow_placeholder(Workspace& work, std::uint32_t start) {
       return misuse(frame, {.resource = at}, ErrorCode::invalid_handle,
                     "is fulfilled by a handle that is empty or belongs to another frame");
     }
-    work.resources[at].last_pass = std::exchange(previous, at);
+    work.resources[at].writer = std::exchange(previous, at);
     at = target.resource();
   }
-  for (; previous != no_index; previous = work.resources[previous].last_pass) {
+  for (; previous != no_index; previous = work.resources[previous].writer) {
     WEFT_TRY(bind_placeholder(work, previous));
   }
   return {};
@@ -191,29 +201,29 @@ Status follow_placeholder(Workspace& work, std::uint32_t start) {
 
 /// Marks where the uses' ranges begin and end, and gives the resources that they cut.
 void mark_cuts(Workspace& work, std::vector<std::uint32_t>& cut_resources) {
-  work.cuts.clear();
+  work.cuts.assign(1, 0);
   cut_resources.clear();
   for (const UseDecl& use : work.frame.uses) {
-    if (use.range == Range{} || use.version.resource() >= work.resources.size()) {
+    if (is_default(use.range) || use.version.resource() >= work.frame.resources.size()) {
       continue;
     }
     const std::uint32_t index = work.resources[use.version.resource()].actual;
-    if (index == no_index || work.resources[index].subresources == 1) {
+    Range range = use.range;
+    if (index == no_index || !spell_out(range, work.cells[index])) {
       continue;
     }
-    const ImageShape& shape = work.frame.resources[index].shape;
-    const Range range = resolve(use.range, shape);
-    if (!within(range, shape)) {
+    const Range whole = work.cells[index];
+    if (range.mip_count == whole.mip_count && range.layer_count == whole.layer_count) {
       continue;
     }
     Resource& resource = work.resources[index];
-    if (resource.cuts == no_index) {
+    if (resource.cuts == 0) {
       resource.cuts = count_of(work.cuts);
-      work.cuts.resize(work.cuts.size() + shape.mips + shape.layers + 2);
+      work.cuts.resize(work.cuts.size() + whole.mip_count + whole.layer_count + 2);
       cut_resources.push_back(index);
     }
     std::uint16_t* rows = &work.cuts[resource.cuts];
-    std::uint16_t* columns = rows + shape.mips + 1;
+    std::uint16_t* columns = rows + whole.mip_count + 1;
     rows[range.first_mip] = rows[range.first_mip + range.mip_count] = 1;
     columns[range.first_layer] = columns[range.first_layer + range.layer_count] = 1;
   }
@@ -245,9 +255,12 @@ void cut_into_cells(Workspace& work, std::uint32_t index) {
   number_pieces(rows, shape.mips);
   number_pieces(columns, shape.layers);
   resource.cells = {count_of(work.cells), std::uint32_t{rows[shape.mips]} * columns[shape.layers]};
+  work.cells.resize(resource.cells.end());
+  Range* cell = &work.cells[resource.cells.first];
   for_each_piece(rows, shape.mips, [&](std::uint32_t first_mip, std::uint32_t mips) {
     for_each_piece(columns, shape.layers, [&](std::uint32_t first_layer, std::uint32_t layers) {
-      work.cells.push_back(mip(first_mip, mips).layers(first_layer, layers));
+      *cell++ = {static_cast<std::uint8_t>(first_mip), static_cast<std::uint8_t>(mips),
+                 static_cast<std::uint16_t>(first_layer), static_cast<std::uint16_t>(layers)};
     });
   });
 }
@@ -266,52 +279,58 @@ Status check_counts(const Structure& frame) {
   return {};
 }
 
-/// Fills in the resource `index`, which is no placeholder. At first it is one cell, with the same index.
-Status add_resource(Workspace& work, std::uint32_t index) {
-  const ResourceDecl& declared = work.frame.resources[index];
-  if (declared.kind != ResourceKind::image || !is_plain_image(declared.shape)) {
-    if (const Status status = check_resource(declared); !status) {
-      return blame(work.frame, {.resource = index}, status.error().code, status.error().message);
-    }
-  }
-  Resource& resource = work.resources[index];
-  resource.final_version = declared.final_version;
-  resource.cells = {index, 1};
-  resource.subresources = declared.shape.mips * declared.shape.layers;
-  work.cells[index] = {0, static_cast<std::uint8_t>(declared.shape.mips), 0,
-                       static_cast<std::uint16_t>(declared.shape.layers)};
-  classify(declared, resource);
-  return any(declared.flags, ResourceFlags::imported) ? add_import(work, index) : Status{};
-}
-
-}  // namespace
-
-Status check_resources(Workspace& work) {
-  const Structure& frame = work.frame;
-  WEFT_TRY(check_counts(frame));
-  const std::uint32_t count = count_of(frame.resources);
-  work.resources.resize(count);
-  work.cells.resize(count);
-  work.plan->resources.resize(count);
-  work.imports.clear();
-  // Until footprints are found, `transients` is free for lists of resources.
-  std::vector<std::uint32_t>& pending = work.transients;
-  pending.clear();
+/// Fills in each resource as one cell with the same index, and lists the placeholders.
+Status add_resources(Workspace& work, std::vector<std::uint32_t>& placeholders) {
+  const std::span<const ResourceDecl> all = work.frame.resources;
+  work.resources.resize(all.size());
+  work.cells.resize(all.size());
+  work.plan->resources.resize(all.size());
+  const std::span<Resource> resources = work.resources;
+  const std::span<Range> cells = work.cells;
+  const std::span<PlannedResource> planned = work.plan->resources;
   std::uint64_t subresources = 0;
-  for (std::uint32_t index = 0; index < count; ++index) {
-    work.resources[index] = {.actual = index};
-    work.plan->resources[index] = {.actual = index};
-    if (any(frame.resources[index].flags, ResourceFlags::placeholder)) {
-      pending.push_back(index);
+  for (const std::uint32_t index : Indices(0, count_of(all))) {
+    const ResourceDecl& declared = all[index];
+    planned[index] = {.actual = index};
+    if (any(declared.flags, ResourceFlags::placeholder)) [[unlikely]] {
+      resources[index] = {.version = ResourceDecl::unfulfilled, .actual = index};
+      placeholders.push_back(index);
       continue;
     }
-    WEFT_TRY(add_resource(work, index));
-    subresources += work.resources[index].subresources;
+    if (!is_plain(declared)) {
+      if (const Status status = check_resource(declared); !status) {
+        return blame(work.frame, {.resource = index}, status.error().code, status.error().message);
+      }
+    }
+    const ImageShape& shape = declared.shape;
+    const FormatRule rule =
+        declared.kind == ResourceKind::buffer ? FormatRule{buffer_accesses} : rule_for_format(shape.format);
+    resources[index] = {.version = {index},
+                        .actual = index,
+                        .final_version = declared.final_version,
+                        .cells = {index, 1},
+                        .legal = rule.legal,
+                        .aspect = rule.aspect};
+    cells[index] = {0, static_cast<std::uint8_t>(shape.mips), 0, static_cast<std::uint16_t>(shape.layers)};
+    subresources += shape.mips * shape.layers;
+    if (any(declared.flags, ResourceFlags::imported)) {
+      WEFT_TRY(add_import(work, index));
+    }
   }
   if (subresources > limits::subresources) {
     return fail(ErrorCode::limit_exceeded, "the frame's resources have {} subresources, and the limit is {}",
                 subresources, limits::subresources);
   }
+  return {};
+}
+
+}  // namespace
+
+Status check_resources(Workspace& work, std::vector<std::uint32_t>& pending) {
+  WEFT_TRY(check_counts(work.frame));
+  work.imports.clear();
+  pending.clear();
+  WEFT_TRY(add_resources(work, pending));
   for (const std::uint32_t placeholder : pending) {
     WEFT_TRY(follow_placeholder(work, placeholder));
   }

@@ -18,6 +18,17 @@ namespace {
                 hint);
 }
 
+[[gnu::cold]] Status first_read_of_nothing(Workspace& work, std::span<const Demand> demands) {
+  for (const std::uint32_t pass : work.declared) {
+    for (const Touch& touch : work.touches_of(pass)) {
+      if (work.passes[pass].live && any(touch.effect, Effect::reads) && demands[touch.cell].unwritten) {
+        return read_of_nothing(work, touch);
+      }
+    }
+  }
+  return {};
+}
+
 /// Sets the demand for each cell of the imports that have none of the flags `unless`.
 void set_for_imports(const Workspace& work, std::span<Demand> demands, ResourceFlags unless, Demand demand) {
   for (const std::uint32_t index : work.imports) {
@@ -28,39 +39,41 @@ void set_for_imports(const Workspace& work, std::span<Demand> demands, ResourceF
   }
 }
 
-bool writes_what_is_wanted(std::span<const Touch> touches, std::span<const Demand> demands) {
+bool writes_what_is_wanted(Touches touches, std::span<const Demand> demands) {
   for (const Touch& touch : touches) {
-    if (any(touch.effect, Effect::writes) && demands[touch.cell].live_reader != no_index) {
+    if (any(touch.effect, Effect::writes) && demands[touch.cell].live) {
       return true;
     }
   }
   return false;
 }
 
-/// Moves the demands from after a kept pass to before it.
-void keep(Workspace& work, std::uint32_t pass, bool live, std::span<Demand> demands) {
-  const Slice touches = work.passes[pass].touches;
-  for (const std::uint32_t index : Indices(touches.first, touches.end())) {
-    Touch& touch = work.touches[index];
+/// Moves the demands from after a kept pass to before it. `followers` is how many kept passes come later.
+template <bool live>
+void keep(Workspace& work, Touches touches, std::uint32_t followers, std::span<Demand> demands) {
+  const std::span<Resource> resources = work.resources;
+  const std::span<Lifetime> lifetimes = work.declared_lifetimes;
+  for (Touch& touch : touches) {
     Demand& demand = demands[touch.cell];
-    Resource& resource = work.resources[touch.resource];
+    Resource& resource = resources[touch.resource];
     resource.used |= touch.state.accesses;
-    ++resource.touches;
-    if (any(touch.effect, Effect::writes)) {
-      if (demand.kept_reader) {
-        touch.effect |= Effect::needed;
-      }
-      // A partial write gives a reader something to read, but earlier writes still show through.
-      demand.unwritten = false;
-      if (any(touch.effect, Effect::replaces)) {
-        demand = {};
-      }
+    if (resource.touches++ == 0) {
+      lifetimes[touch.resource].first = followers;
     }
-    if (any(touch.effect, Effect::reads)) {
-      demand.kept_reader = true;
+    lifetimes[touch.resource].last = followers;
+    const Effect effect = touch.effect;
+    touch.effect |= demand.later;
+    if (any(effect, Effect::replaces)) {
+      demand = {.later = Effect::rewritten};
+    } else if (any(effect, Effect::writes)) {
+      // A partial write gives a reader something to read, but earlier writes still show through.
+      demand.later |= Effect::rewritten;
+      demand.unwritten = false;
+    }
+    if (any(effect, Effect::reads)) {
+      demand.later |= Effect::needed;
       if (live) {
-        demand.live_reader = index;
-        demand.unwritten = true;
+        demand.live = demand.unwritten = true;
       }
     }
   }
@@ -70,19 +83,24 @@ void keep(Workspace& work, std::uint32_t pass, bool live, std::span<Demand> dema
 
 Status cull(Workspace& work, std::vector<Demand>& scratch) {
   const std::span<Demand> demands = filled(scratch, work.cells.size(), {});
-  set_for_imports(work, demands, ResourceFlags::discarded, {Demand::by_exit, true});
+  set_for_imports(work, demands, ResourceFlags::discarded, {.later = Effect::needed, .live = true});
   std::vector<std::uint32_t>& culled = work.plan->culled;
   culled.clear();
+  room(work.declared_lifetimes, work.resources.size());
   auto kept = work.declared.end();
+  std::uint32_t followers = 0;
   for (const std::uint32_t pass : backwards(work.declared)) {
-    const bool live = any(work.frame.passes[pass].flags, PassFlags::side_effect) ||
-                      writes_what_is_wanted(work.touches_of(pass), demands);
-    if (live || !work.options.cull) {
-      keep(work, pass, live, demands);
-      *--kept = pass;
+    const Touches touches = work.touches_of(pass);
+    if (writes_what_is_wanted(touches, demands) || any(work.frame.passes[pass].flags, PassFlags::side_effect)) {
+      keep<true>(work, touches, followers++, demands);
+    } else if (!work.options.cull) {
+      keep<false>(work, touches, followers++, demands);
+      work.passes[pass].live = false;
     } else {
       culled.push_back(pass);
+      continue;
     }
+    *--kept = pass;
   }
   work.declared.erase(work.declared.begin(), kept);
   if (work.versions_in_order) {
@@ -92,13 +110,7 @@ Status cull(Workspace& work, std::vector<Demand>& scratch) {
   }
 
   set_for_imports(work, demands, ResourceFlags::starts_empty | ResourceFlags::acquired, {});
-  std::uint32_t first_fault = no_index;
-  for (const Demand& demand : demands) {
-    if (demand.unwritten) {
-      first_fault = std::min(first_fault, demand.live_reader);
-    }
-  }
-  return first_fault == no_index ? Status{} : read_of_nothing(work, work.touches[first_fault]);
+  return std::ranges::any_of(demands, &Demand::unwritten) ? first_read_of_nothing(work, demands) : Status{};
 }
 
 }  // namespace weft::planning

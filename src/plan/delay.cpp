@@ -11,7 +11,7 @@ constexpr int delay_attempts = 3;
 constexpr std::uint32_t longest_jump = 64;
 
 /// The latest step up to `latest` to which a pass can move without keeping more bytes alive than it puts off.
-std::uint32_t best_delay(Workspace& work, std::span<const Touch> touches, std::uint32_t step, std::uint32_t latest) {
+std::uint32_t best_delay(Workspace& work, Touches touches, std::uint32_t step, std::uint32_t latest) {
   for (int attempt = 0; attempt < delay_attempts && latest > step; ++attempt) {
     std::int64_t saved = 0;
     std::uint32_t free_until = step;
@@ -94,7 +94,7 @@ void delay_passes(Workspace& work, ScheduleScratch& scratch) {
   const std::span<Lifetime> lifetimes = filled(work.lifetimes, work.resources.size(), {});
   scratch.slack.clear();
   for (const std::uint32_t pass : backwards(work.order)) {
-    const std::span<const Touch> touches = work.touches_of(pass);
+    const Touches touches = work.touches_of(pass);
     std::uint32_t step = work.step_of[pass];
     if (latest[pass] > step) {
       step = work.step_of[pass] = best_delay(work, touches, step, latest[pass]);

@@ -12,10 +12,8 @@ bool continues(const Workspace& work, std::uint32_t earlier, std::uint32_t pass)
   const Structure& frame = work.frame;
   return work.passes[earlier].chain_next == no_index && frame.passes[earlier].parts <= 1 &&
          frame.passes[pass].parts <= 1 &&
-         std::ranges::equal(work.targets_of(earlier), work.targets_of(pass), [&](const Target& a, const Target& b) {
-           const UseDecl& use = frame.uses[b.attachment.use];
-           return a.attachment.resource == b.attachment.resource && a.attachment.range == b.attachment.range &&
-                  a.attachment.resolve == no_index && !(overwrites(use.access) && use.detail == UseDecl::cleared);
+         std::ranges::equal(work.targets_of(earlier), work.targets_of(pass), [](const Target& a, const Target& b) {
+           return a.resource == b.resource && a.range == b.range && a.resolve == no_index && !b.cleared;
          });
 }
 
@@ -52,6 +50,9 @@ class Linker {
       const std::uint32_t chain = any(touch.effect, shares_scope) ? pass.chain : no_index;
       if (!any(touch.effect, Effect::writes)) {
         follow_writer(cell, index, chain);
+        if (!any(touch.effect, Effect::rewritten) && !work_.resources[touch.resource].readers_differ) {
+          continue;
+        }
         auto need = static_cast<std::uint16_t>(touch.state.layout);
         if (may_change_owner && any(work_.resources[touch.resource].import, ResourceFlags::exclusive)) {
           need = static_cast<std::uint16_t>(need | index_of(pass.second_queue) << 8U);
@@ -60,7 +61,7 @@ class Linker {
         continue;
       }
       if (cell.writer == no_index) {
-        touch.effect |= Effect::opens;
+        touch.effect |= any(touch.effect, Effect::imported | Effect::manual) ? Effect::none : Effect::opens;
       } else if (cell.readers == no_index) {
         follow_writer(cell, index, chain);
       }
@@ -136,17 +137,19 @@ void take_turns(PassGraph& graph, std::span<const Rank> readers) {
 void settle_quarrels(Workspace& work, DependencyScratch& scratch, ReaderOrder reader_order) {
   const std::span<std::uint64_t> keys = filled(scratch.keys, work.passes.size(), 0);
   rank_passes(work, keys, reader_order);
+  scratch.reordered.clear();
   for (const std::uint32_t last_reader : scratch.quarrels) {
     scratch.ranks.clear();
     for (std::uint32_t at = last_reader; at != no_index; at = scratch.readers[at].next) {
       const Reader& reader = scratch.readers[at];
       scratch.ranks.push_back({keys[reader.pass], reader.pass, reader.need});
+      scratch.reordered.push_back(reader.pass);
     }
     std::ranges::sort(scratch.ranks, {}, &Rank::key);
     take_turns(work.graph, scratch.ranks);
   }
   if (reader_order == ReaderOrder::urgency) {
-    work.graph.sort(work.order);
+    work.graph.sort(work.order, scratch.reordered);
   }
 }
 

@@ -79,6 +79,9 @@ void settle_imports(Workspace& work, BarrierScratch& scratch) {
     std::ranges::fill(runs_of(index), Runs{});
   }
   for (auto planned = plan.passes.rbegin(); planned != plan.passes.rend(); ++planned) {
+    if (!any(work.passes[planned->pass].effects, Effect::imported)) {
+      continue;
+    }
     for (const Touch& touch : work.touches_of(planned->pass)) {
       if (any(touch.effect, Effect::imported) && !any(touch.effect, Effect::in_scope)) {
         prepend(runs[touch.cell], touch);

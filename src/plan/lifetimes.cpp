@@ -29,37 +29,64 @@ Usage usage_for(const Resource& resource) {
                 work.frame.resource_name(resource), accesses);
 }
 
+std::uint64_t peak_of(const Workspace& work, std::span<const Lifetime> lifetimes, std::uint32_t steps,
+                      std::vector<std::uint64_t>& scratch) {
+  const std::span<std::uint64_t> changes = filled(scratch, steps + 1, 0);
+  for (const std::uint32_t index : work.transients) {
+    const std::uint64_t bytes = work.bytes[index];
+    changes[lifetimes[index].first] += bytes;
+    changes[lifetimes[index].last + 1] -= bytes;
+  }
+  std::uint64_t live = 0;
+  std::uint64_t peak = 0;
+  for (std::uint64_t& change : changes) {
+    change = live += change;
+    peak = std::max(peak, live);
+  }
+  return peak;
+}
+
+/// Asks the device, and says whether it can create the transient.
+[[gnu::always_inline]] inline bool take_footprint(Workspace& work, std::uint32_t resource, Usage usage, bool shared) {
+  const Footprint footprint = work.device->footprint(work.frame.resources[resource], usage, shared);
+  work.footprints[resource] = footprint;
+  work.bytes[resource] = footprint.bytes;
+  // The bounds keep every sum of sizes within 64 bits.
+  return footprint.bytes - 1 < 4 * limits::resource_bytes && footprint.alignment - 1 < limits::resource_bytes;
+}
+
 }  // namespace
 
 Status ask_footprint(Workspace& work, std::uint32_t resource) {
   const PlannedResource& planned = work.plan->resources[resource];
-  const Footprint footprint = work.device->footprint(work.frame.resources[resource], planned.usage, planned.shared);
-  // The bounds keep every sum of sizes within 64 bits.
-  if (footprint.bytes - 1 >= 4 * limits::resource_bytes || footprint.alignment - 1 >= limits::resource_bytes) {
-    return unsupported(work, resource);
-  }
-  work.footprints[resource] = footprint;
-  work.bytes[resource] = footprint.bytes;
-  return {};
+  return take_footprint(work, resource, planned.usage, planned.shared) ? Status{} : unsupported(work, resource);
 }
 
 Status find_footprints(Workspace& work) {
-  work.transients.clear();
-  room(work.footprints, work.resources.size());
-  filled(work.bytes, work.resources.size(), 0);
-  for (std::uint32_t index = 0; index < work.resources.size(); ++index) {
-    const Resource& resource = work.resources[index];
+  const std::uint32_t count = count_of(work.resources);
+  work.transients.resize(count);
+  room(work.footprints, count);
+  filled(work.bytes, count, 0);
+  auto transient = work.transients.begin();
+  for (const std::uint32_t index : Indices(0, count)) {
+    Resource& resource = work.resources[index];
     if (resource.touches == 0) {
       continue;
     }
+    resource.readers_differ =
+        any(resource.import, ResourceFlags::exclusive) ||
+        (resource.aspect != Aspect::buffer && any(resource.used, bits(Access::storage_read, Access::copy_src)));
     Usage& usage = work.plan->resources[index].usage;
     usage = usage_for(resource);
     if (resource.import == ResourceFlags::none) {
       usage |= work.options.extra_usage;
-      work.transients.push_back(index);
-      WEFT_TRY(ask_footprint(work, index));
+      *transient++ = index;
+      if (!take_footprint(work, index, usage, false)) {
+        return unsupported(work, index);
+      }
     }
   }
+  work.transients.erase(transient, work.transients.end());
   return {};
 }
 
@@ -94,18 +121,11 @@ std::uint64_t serial_peak(Workspace& work, Passes passes, std::vector<std::uint3
 }
 
 std::uint64_t peak_bytes(const Workspace& work, ScheduleScratch& scratch) {
-  const std::span<std::uint64_t> changes = filled(scratch.live, work.step_count + 1, 0);
-  for (const std::uint32_t index : work.transients) {
-    changes[work.lifetimes[index].first] += work.bytes[index];
-    changes[work.lifetimes[index].last + 1] -= work.bytes[index];
-  }
-  std::uint64_t live = 0;
-  std::uint64_t peak = 0;
-  for (std::uint64_t& change : changes) {
-    change = live += change;
-    peak = std::max(peak, live);
-  }
-  return peak;
+  return peak_of(work, work.lifetimes, work.step_count, scratch.live);
+}
+
+std::uint64_t declared_peak(const Workspace& work, ScheduleScratch& scratch) {
+  return peak_of(work, work.declared_lifetimes, count_of(work.declared), scratch.live);
 }
 
 }  // namespace weft::planning

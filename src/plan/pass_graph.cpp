@@ -8,13 +8,22 @@ void PassGraph::reset(std::uint32_t passes, std::size_t edges) {
   make_room(edges);
 }
 
-std::span<const std::uint32_t> PassGraph::sort(std::span<std::uint32_t> order) {
+std::span<const std::uint32_t> PassGraph::sort(std::span<std::uint32_t> order,
+                                               std::span<const std::uint32_t> suspects) {
   roots_.assign(order.begin(), order.end());
   const std::span<Mark> marks = filled(marks_, heads_.size(), Mark::unseen);
   const std::span<std::uint32_t> path = room(path_, order.size());
   const std::span<std::uint32_t> path_edges = room(path_edges_, order.size());
+  for (const std::uint32_t pass : suspects) {
+    marks[pass] = Mark::suspect;
+  }
   std::size_t sorted = 0;
   for (const std::uint32_t root : roots_) {
+    if (marks[root] == Mark::unseen) {
+      marks[root] = Mark::done;
+      order[sorted++] = root;
+      continue;
+    }
     if (marks[root] == Mark::done) {
       continue;
     }

@@ -51,10 +51,11 @@ class PassGraph {
 
   /// Reorders `order` so that each pass follows those it waits for; one that came too late moves up to just before
   /// its first dependent. If there is a cycle, gives the passes on it, each waiting for the next, and spoils `order`.
-  std::span<const std::uint32_t> sort(std::span<std::uint32_t> order);
+  /// Only `suspects` may wait for passes that come after them.
+  std::span<const std::uint32_t> sort(std::span<std::uint32_t> order, std::span<const std::uint32_t> suspects);
 
  private:
-  enum class Mark : std::uint8_t { unseen, on_path, done };
+  enum class Mark : std::uint8_t { unseen, suspect, on_path, done };
 
   std::size_t edge_count_ = 0;
   std::vector<Edge> edges_;

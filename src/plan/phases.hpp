@@ -11,8 +11,9 @@
 
 namespace weft::planning {
 
-/// Checks the frame's size and its resources, follows placeholders, and cuts resources into cells.
-Status check_resources(Workspace& work);
+/// Checks the frame's size and its resources, follows placeholders, and cuts resources into cells. `pending` is
+/// scratch.
+Status check_resources(Workspace& work, std::vector<std::uint32_t>& pending);
 
 /// Checks each pass's uses and turns them into touches and targets. `touch_at` is scratch.
 Status check_passes(Workspace& work, std::vector<std::uint32_t>& touch_at);
@@ -39,11 +40,10 @@ Status order_by_versions(Workspace& work, VersionScratch& scratch);
 
 /// Who wants a cell's contents, seen from the frame's end.
 struct Demand {
-  std::uint32_t live_reader = no_index;  ///< A touch, or `by_exit`.
-  bool kept_reader = false;              ///< Without culling, a pass that is not live may be among them.
-  bool unwritten = false;                ///< No write has been found for `live_reader`.
-
-  static constexpr std::uint32_t by_exit = no_index - 1;
+  /// `needed` and `rewritten`, as far as they hold for a touch at this point.
+  Effect later = Effect::none;
+  bool live = false;       ///< A live pass or the frame's exit needs them.
+  bool unwritten = false;  ///< A live pass reads them, and no write before that has been found.
 };
 
 /// Drops the passes that nothing needs from `declared`, and refuses a read of what nothing wrote.
@@ -78,7 +78,7 @@ struct DependencyScratch {
   std::vector<Cell> cells;
   std::vector<Reader> readers;
   /// The lists of readers that hold different needs.
-  std::vector<std::uint32_t> quarrels;
+  std::vector<std::uint32_t> quarrels, reordered;
   std::vector<std::uint64_t> keys;
   std::vector<Rank> ranks;
 };
@@ -114,6 +114,13 @@ struct ScheduleScratch {
     std::uint32_t pass;
     std::uint32_t latest;
   };
+  /// A resource, as far as its users have steps.
+  struct Account {
+    std::uint32_t opener = no_index;
+    std::uint32_t last_step = 0;
+    std::uint32_t touches_left = 0;
+  };
+  std::vector<Account> accounts;
   std::vector<std::uint32_t> latest, counts;
   std::vector<std::uint64_t> keys, live;
   std::vector<Slack> slack;
@@ -127,7 +134,6 @@ void delay_passes(Workspace& work, ScheduleScratch& scratch);
 std::uint64_t relieve_peaks(Workspace& work, ScheduleScratch& scratch);
 
 /// Schedules on one queue, in few steps, so that at most `bytes` are live at once, if `order` itself achieves that.
-/// It fills `lifetimes`.
 void step_within(Workspace& work, ScheduleScratch& scratch, std::uint64_t bytes);
 
 /// Makes `order` a legal order drawn from the options' seed.
@@ -177,7 +183,8 @@ void find_lifetimes(Workspace& work, Passes passes);
 /// The most transient bytes that are live at one step. Those of each step are left in `scratch.live`.
 std::uint64_t peak_bytes(const Workspace& work, ScheduleScratch& scratch);
 
-/// The same if all kept passes ran one at a time, in the order of `passes`.
+/// The same if all kept passes ran one at a time, in declared order or in that of `passes`.
+std::uint64_t declared_peak(const Workspace& work, ScheduleScratch& scratch);
 std::uint64_t serial_peak(Workspace& work, Passes passes, std::vector<std::uint32_t>& scratch);
 
 /// Lists the passes by step, forms the rendering scopes, and infers their load and store operations.

@@ -12,6 +12,9 @@ namespace {
 /// Asks again for the footprints that the schedule changes.
 Status update_footprints(Workspace& work) {
   const bool lazy_memory = work.device->memoryless_attachments && work.options.extra_usage == Usage::none;
+  if (!lazy_memory && !work.has_async) {
+    return {};
+  }
   for (const std::uint32_t index : work.transients) {
     const Resource& resource = work.resources[index];
     PlannedResource& planned = work.plan->resources[index];
@@ -38,8 +41,12 @@ std::uint64_t group_of(const Workspace& work, std::uint32_t resource) {
 std::uint32_t stack_group(Workspace& work, PlaceScratch& scratch) {
   const std::uint64_t group = group_of(work, scratch.sorted.front());
   // Small blocks leave less unused where heaps are limited.
-  const std::uint64_t most_bytes = work.device->max_heap_bytes / 16;
-  const std::size_t first_block = scratch.blocks.size();
+  const std::uint64_t most_bytes = work.options.alias ? work.device->max_heap_bytes / 16 : 0;
+  const std::uint32_t first_block = work.block_count;
+  const std::span<Block> blocks = room(scratch.blocks, first_block + scratch.sorted.size());
+  const std::span<std::uint32_t> latest_to_end_at = filled(scratch.block_at, work.step_count, no_index);
+  const std::span<PlannedResource> planned = work.plan->resources;
+  std::uint32_t count = first_block;
   std::size_t others = 0;
   for (const std::uint32_t index : scratch.sorted) {
     if (group_of(work, index) != group) {
@@ -48,41 +55,45 @@ std::uint32_t stack_group(Workspace& work, PlaceScratch& scratch) {
     }
     const Footprint& footprint = work.footprints[index];
     const Lifetime steps = work.options.alias ? work.lifetimes[index] : Lifetime{0, 0};
-    if (scratch.blocks.size() == first_block || !work.options.alias || scratch.blocks.back().steps != steps ||
-        scratch.blocks.back().alignment != footprint.alignment ||
-        align_up(scratch.blocks.back().bytes, footprint.alignment) + footprint.bytes > most_bytes) {
-      scratch.blocks.push_back({.steps = steps, .alignment = footprint.alignment});
+    std::uint32_t& block = latest_to_end_at[steps.last];
+    const bool alike =
+        block != no_index && blocks[block].steps.first == steps.first && blocks[block].alignment == footprint.alignment;
+    std::uint64_t offset = alike ? align_up(blocks[block].bytes, footprint.alignment) : 0;
+    if (!alike || offset + footprint.bytes > most_bytes) {
+      offset = 0;
+      block = count++;
+      blocks[block].steps = steps;
+      blocks[block].alignment = footprint.alignment;
     }
-    Block& block = scratch.blocks.back();
-    PlannedResource& planned = work.plan->resources[index];
-    planned.offset = align_up(block.bytes, footprint.alignment);
-    planned.bytes = footprint.bytes;
-    block.bytes = planned.offset + footprint.bytes;
-    work.block_of[index] = count_of(scratch.blocks) - 1;
+    blocks[block].bytes = offset + footprint.bytes;
+    planned[index].offset = offset;
+    planned[index].bytes = footprint.bytes;
+    work.block_of[index] = block;
   }
+  work.block_count = count;
   scratch.sorted.resize(others);
   return static_cast<std::uint32_t>(group / queue_count);
 }
 
 void place_in_heaps(Workspace& work, PlaceScratch& scratch) {
   std::vector<Heap>& heaps = work.plan->heaps;
-  scratch.blocks.clear();
+  work.block_count = 0;
   const bool thorough = work.options.schedule == Schedule::small;
-  const Skyline::Goal goal{work.step_count, work.device->max_heap_bytes, thorough ? 1.001 : 1.025};
+  const Skyline::Goal goal{work.step_count, work.device->max_heap_bytes, thorough ? 1.001 : 1.029};
   while (!scratch.sorted.empty()) {
-    const std::uint32_t first_block = count_of(scratch.blocks);
+    const std::uint32_t first_block = work.block_count;
     const std::size_t first_heap = heaps.size();
     const std::uint32_t heap_class = stack_group(work, scratch);
-    scratch.skyline.pack(scratch.blocks, first_block, goal, heaps, work.handovers);
+    scratch.skyline.pack(std::span(scratch.blocks).first(work.block_count).subspan(first_block), first_block, goal,
+                         heaps, work.handovers);
     for (Heap& heap : std::span(heaps).subspan(first_heap)) {
       heap.heap_class = heap_class;
     }
   }
-  work.block_count = count_of(scratch.blocks);
   for (const std::uint32_t index : work.transients) {
     const Block& block = scratch.blocks[work.block_of[index]];
     work.plan->resources[index].heap = block.heap;
-    work.plan->resources[index].offset += block.top - block.bytes;
+    work.plan->resources[index].offset += block.offset;
   }
 }
 
@@ -155,11 +166,8 @@ Status place(Workspace& work, PlaceScratch& scratch) {
     place_in_pools(work, scratch);
     return {};
   }
-  const std::span<std::uint32_t> by_last = room(scratch.by_last, work.transients.size());
   scratch.sorted.resize(work.transients.size());
-  work.sorter.sort(work.transients, by_last, work.step_count,
-                   [&](std::uint32_t index) { return work.step_count - 1 - work.lifetimes[index].last; });
-  work.sorter.sort(by_last, scratch.sorted, work.step_count,
+  work.sorter.sort(work.transients, scratch.sorted, work.step_count,
                    [&](std::uint32_t index) { return work.lifetimes[index].first; });
   place_in_heaps(work, scratch);
   return {};

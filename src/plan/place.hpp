@@ -15,7 +15,7 @@ struct PlaceScratch {
     std::uint32_t first;
     std::uint32_t last;
   };
-  std::vector<std::uint32_t> by_last, sorted;
+  std::vector<std::uint32_t> sorted, block_at;
   std::vector<Block> blocks;
   std::vector<Pooled> pool;
   std::vector<Usage> usages;

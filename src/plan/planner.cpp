@@ -29,10 +29,10 @@ constexpr int budget_attempts = 4;
 /// Schedules and places, as often as it takes to meet the options.
 class Arranger {
  public:
-  Arranger(Workspace& work, Scratch& scratch)
-      : work_(work), scratch_(scratch), options_(work.options), has_async_(find_async_passes(work)) {}
+  Arranger(Workspace& work, Scratch& scratch) : work_(work), scratch_(scratch), options_(work.options) {}
 
   Status arrange() {
+    work_.has_async = find_async_passes(work_);
     work_.step_of.resize(work_.passes.size());
     const bool fast = options_.schedule == Schedule::fast;
     find_dependencies(work_, scratch_.dependencies, fast ? ReaderOrder::urgency : ReaderOrder::declared);
@@ -54,7 +54,7 @@ class Arranger {
     if (options_.schedule == Schedule::random) {
       shuffle(work_, scratch_.schedule);
     }
-    const bool forks = has_async_ && step_on_queues(work_, scratch_.queues);
+    const bool forks = work_.has_async && step_on_queues(work_, scratch_.queues);
     if (!forks) {
       use_one_queue(work_, step_in_order(work_, work_.order, 0));
     }
@@ -74,6 +74,7 @@ class Arranger {
     }
     // Delayed passes have piled up at some step.
     step_within(work_, scratch_.schedule, bytes);
+    find_lifetimes(work_, work_.order);
     return peak_bytes(work_, scratch_.schedule);
   }
 
@@ -101,7 +102,7 @@ class Arranger {
   }
 
   Status arrange_fast() {
-    if (has_async_ && step_on_queues(work_, scratch_.queues)) {
+    if (work_.has_async && step_on_queues(work_, scratch_.queues)) {
       delay_passes(work_, scratch_.schedule);
       share_between_queues(work_, scratch_.queues);
       if (options_.force_async) {
@@ -162,7 +163,7 @@ class Arranger {
       return options_.budget;
     }
     if (!automatic_budget_) {
-      automatic_budget_ = serial_peak(work_, work_.declared, scratch_.indices) + automatic_allowance;
+      automatic_budget_ = declared_peak(work_, scratch_.schedule) + automatic_allowance;
     }
     return *automatic_budget_;
   }
@@ -178,12 +179,11 @@ class Arranger {
   Workspace& work_;
   Scratch& scratch_;
   const PlanOptions& options_;
-  bool has_async_;
   std::optional<std::uint64_t> automatic_budget_;
 };
 
 Status run_phases(Workspace& work, Scratch& scratch) {
-  WEFT_TRY(check_resources(work));
+  WEFT_TRY(check_resources(work, scratch.indices));
   WEFT_TRY(check_passes(work, scratch.indices));
   WEFT_TRY(order_by_versions(work, scratch.versions));
   WEFT_TRY(cull(work, scratch.demands));

@@ -1,5 +1,7 @@
 #include "plan/skyline.hpp"
 
+#include <utility>
+
 namespace weft::planning {
 namespace {
 
@@ -14,118 +16,134 @@ constexpr std::array<unsigned, 4> attempts{4, 3, 2, 5};
 /// What even an empty step weighs, so that of two idle blocks the longer-lived wins.
 constexpr double least_weight = 1e-6;
 
+/// The edge is higher than any block, so that every dip ends at it.
+constexpr std::uint64_t edge_top = ~std::uint64_t{0};
+
 }  // namespace
 
 /// Gives the peak of live bytes.
-std::uint64_t Skyline::survey(std::uint32_t step_count) {
-  const std::span<StepFacts> steps = filled(steps_, step_count + 1, {});
-  for (const Block& block : std::span(blocks_ + first_, blocks_ + edge_)) {
+std::uint64_t Skyline::survey() {
+  const std::span<StepFacts> steps = filled(steps_, goal_.step_count + 1, {});
+  std::uint64_t largest = 0;
+  for (const Block& block : blocks_) {
+    largest = std::max(largest, block.bytes + block.alignment);
     steps[block.steps.first].live += block.bytes;
-    ++steps[block.steps.first].next_block;
+    ++steps[block.steps.first].blocks;
     steps[block.steps.last + 1].live -= block.bytes;
   }
-  std::uint64_t live = 0;
+  safe_base_ = goal_.max_heap_bytes - std::min(largest, goal_.max_heap_bytes);
+  StepFacts sum;
   std::uint64_t peak = 0;
-  std::uint32_t next_block = first_;
   for (StepFacts& step : steps) {
-    step.live = live += step.live;
-    step.next_block = next_block += step.next_block;
-    peak = std::max(peak, live);
+    step.live = sum.live += step.live;
+    step.blocks = sum.blocks += step.blocks;
+    peak = std::max(peak, sum.live);
   }
   return peak;
 }
 
 /// Makes every block wait. Its worth is its steps' weight squared, so that one long block beats two short ones.
 void Skyline::appraise(std::uint64_t peak, unsigned squarings) {
+  const std::span<StepFacts> steps(steps_.data(), goal_.step_count + 1);
   const double scale = 1 / static_cast<double>(peak);
   double sum = 0;
-  for (StepFacts& step : std::span(steps_).first(blocks_[edge_].steps.first + 1)) {
+  for (StepFacts& step : steps) {
     double weight = static_cast<double>(static_cast<std::int64_t>(step.live)) * scale;
-    for (unsigned squaring = 0; squaring < squarings; ++squaring) {
+    for (unsigned left = squarings; left > 0; --left) {
       weight *= weight;
     }
     step.weight_before = sum;
     sum += weight + least_weight;
   }
-  for (const std::uint32_t index : Indices(first_, edge_)) {
-    Block& block = blocks_[index];
-    const StepFacts* last = &steps_[block.steps.last];
-    const double weight = last[1].weight_before - steps_[block.steps.first].weight_before;
-    block.worth = weight * weight;
-    block.after = last->next_block;
-    block.waiting = index;
-    block.previous_owner = no_index;
+  Node* const first = nodes_.data();
+  Node* previous = edge_;
+  Node* node = first;
+  std::uint32_t number = first_number_;
+  for (Block& block : blocks_) {
+    const StepFacts* last = &steps[block.steps.last];
+    const double weight = last[1].weight_before - steps[block.steps.first].weight_before;
+    *node = {block.steps, &block, number++, 0, weight * weight, previous, node + 1, first + last->blocks};
+    previous = node++;
   }
-  looks_ = looks_per_block * (edge_ - first_);
+  *edge_ = {.steps = {goal_.step_count}, .previous = previous, .next = first, .after = first, .top = edge_top};
+  looks_ = looks_per_block * std::ssize(blocks_);
 }
 
-inline std::uint32_t Skyline::first_waiting(std::uint32_t from) {
-  while (blocks_[from].waiting != from) {
-    from = blocks_[from].waiting = blocks_[blocks_[from].waiting].waiting;
+inline Skyline::Node* Skyline::first_waiting(Node* from) {
+  const auto is_placed = [](const Node* node) { return node->top != 0 && node->top != edge_top; };
+  while (is_placed(from)) {
+    if (is_placed(from->next)) {
+      from->next = from->next->next;
+    }
+    from = from->next;
   }
   return from;
 }
 
 /// Finds the candidates that do not overlap and are worth the most together.
-inline void Skyline::choose_row(std::uint32_t count) {
-  Candidate* const all = candidates_.data();
-  all[count].worth = 0;
-  for (std::uint32_t at = count; at-- > 0;) {
-    const Block& block = blocks_[all[at].block];
-    const Candidate* next = all + count;
-    if (next[-1].block >= block.after) {
-      next = std::ranges::lower_bound(all + at + 1, all + count - 1, block.after, {}, &Candidate::block);
+inline void Skyline::choose_row(Candidate* end, const Node* unseen) {
+  Candidate* const first = candidates_.data();
+  double best = end->worth = 0;
+  for (Candidate* at = end; at-- != first;) {
+    Node* node = at->node;
+    const Candidate* next = end;
+    if (node->after < unseen) {
+      node->after = first_waiting(node->after);
+      next = node->after < unseen ? first + node->after->rank : end;
     }
-    const double worth = block.worth + next->worth;
-    all[at].next = worth >= all[at + 1].worth ? static_cast<std::uint32_t>(next - all) : no_index;
-    all[at].worth = std::max(worth, all[at + 1].worth);
+    const double worth = node->worth + next->worth;
+    at->next = worth >= best ? next : nullptr;
+    at->worth = best = std::max(worth, best);
   }
 }
 
-/// Makes two blocks neighbours, so that bytes pass from one to the other.
-inline void Skyline::link(std::uint32_t left, std::uint32_t right) {
-  blocks_[left].right = right;
-  blocks_[right].left = left;
-  const auto note = [this](std::vector<std::uint32_t>& owners, std::uint32_t block) {
-    if (block != edge_ && (owners.empty() || owners.back() != block)) {
-      owners.push_back(block);
+/// Makes two nodes neighbours, so that bytes pass from one to the other.
+inline void Skyline::link(Node* left, Node* right) {
+  left->right = right;
+  right->left = left;
+  const auto note = [this](std::vector<const Node*>& owners, const Node* node) {
+    if (node != edge_ && (owners.empty() || owners.back() != node)) {
+      owners.push_back(node);
     }
   };
   if (left == edge_) {
     note(first_owners_, right);
   } else if (right == edge_) {
     note(last_owners_, left);
-  } else if (blocks_[right].previous_owner != left) {
-    blocks_[right].previous_owner = left;
-    handovers_->push_back({left, right});
+  } else if (right->previous_owner != left) {
+    right->previous_owner = left;
+    const Handover handover{left->number, right->number};
+    handovers_->push_back(handover);
   }
 }
 
-inline void Skyline::lay(std::uint32_t block, std::uint32_t left, std::uint64_t base) {
-  Block& laid = blocks_[block];
-  laid.heap = heap_index_;
-  laid.base = base;
-  laid.top = align_up(base, laid.alignment) + laid.bytes;
-  laid.waiting = block + 1;
-  heap_.bytes = std::max(heap_.bytes, laid.top);
-  heap_.alignment = std::max(heap_.alignment, laid.alignment);
-  link(left, block);
+inline void Skyline::lay(Node* node, std::uint64_t base) {
+  Block& block = *node->block;
+  block.heap = heap_index_;
+  block.offset = align_up(base, block.alignment);
+  node->base = base;
+  node->top = block.offset + block.bytes;
+  node->previous->next = node->next;
+  node->next->previous = node->previous;
+  heap_.bytes = std::max(heap_.bytes, node->top);
+  heap_.alignment = std::max(heap_.alignment, block.alignment);
 }
 
 /// Lays a row of blocks at `base`, between two that reach higher.
-void Skyline::fill_dip(std::uint32_t left, std::uint32_t right, std::uint64_t base) {
-  const std::uint32_t end = blocks_[right].steps.first;
-  Candidate* const candidates = candidates_.data();
-  bool saw_all = false;
-  while (!saw_all) {
+[[gnu::always_inline]] inline void Skyline::fill_dip(Node* left, Node* right, std::uint64_t base) {
+  const std::uint32_t end_step = right->steps.first;
+  const bool near_limit = base > safe_base_;
+  for (bool saw_all = false; !saw_all;) {
     const std::uint32_t reach = looks_ > 0 ? wide_reach : narrow_reach;
+    Candidate* const candidates = candidates_.data();
     std::uint32_t looks_left = reach;
     std::uint32_t count = 0;
-    std::uint32_t at = first_waiting(blocks_[left].after);
-    for (; blocks_[at].steps.first < end && looks_left > 0; at = first_waiting(at + 1), --looks_left) {
-      const Block& block = blocks_[at];
-      if (block.steps.last < end && (align_up(base, block.alignment) + block.bytes <= max_heap_bytes_ || base == 0)) {
-        candidates[count++].block = at;
+    Node* at = left->after = first_waiting(left->after);
+    for (; at->steps.first < end_step && --looks_left > 0; at = at->next) {
+      at->rank = count;
+      if (at->steps.last < end_step &&
+          (!near_limit || align_up(base, at->block->alignment) + at->block->bytes <= goal_.max_heap_bytes)) {
+        candidates[count++].node = at;
       }
     }
     looks_ -= reach - looks_left;
@@ -133,35 +151,39 @@ void Skyline::fill_dip(std::uint32_t left, std::uint32_t right, std::uint64_t ba
       break;
     }
     saw_all = looks_left > 0;
-    choose_row(count);
-    for (std::uint32_t next = 0; next < count;) {
-      const Candidate& candidate = candidates[next++];
-      if (candidate.next != no_index) {
-        lay(candidate.block, left, base);
-        left = candidate.block;
-        next = candidate.next;
+    choose_row(candidates + count, at);
+    for (const Candidate* candidate = candidates; candidate != candidates + count;) {
+      if (candidate->next == nullptr) {
+        ++candidate;
+        continue;
       }
+      lay(candidate->node, base);
+      link(std::exchange(left, candidate->node), candidate->node);
+      candidate = candidate->next;
     }
   }
   link(left, right);
 }
 
 void Skyline::fill_heap() {
-  fill_dip(edge_, edge_, 0);
-  // Up to `at`, the skyline never rises.
-  for (std::uint32_t at = blocks_[edge_].right; at != edge_;) {
-    const std::uint64_t top = blocks_[at].top;
-    const std::uint32_t right = blocks_[at].right;
-    if (blocks_[right].top <= top) {
-      at = right;
-      continue;
+  Node* left = edge_;
+  Node* right = edge_;
+  std::uint64_t base = 0;
+  while (true) {
+    fill_dip(left, right, base);
+    // Up to `at`, the skyline never rises. The next dip is where it first does.
+    Node* at = left == edge_ ? edge_->right : left;
+    if (at == edge_) {
+      return;
     }
-    std::uint32_t left = blocks_[at].left;
-    while (blocks_[left].top == top) {
-      left = blocks_[left].left;
+    while (at->right->top <= at->top) {
+      at = at->right;
     }
-    fill_dip(left, right, top);
-    at = left == edge_ ? blocks_[edge_].right : left;
+    base = at->top;
+    right = at->right;
+    for (left = at->left; left->top == base;) {
+      left = left->left;
+    }
   }
 }
 
@@ -169,10 +191,10 @@ void Skyline::hand_over_between_frames() {
   auto last = last_owners_.begin();
   auto first = first_owners_.begin();
   while (last != last_owners_.end() && first != first_owners_.end()) {
-    const Block& from = blocks_[*last];
-    const Block& to = blocks_[*first];
+    const Node& from = **last;
+    const Node& to = **first;
     if (from.base < to.top && to.base < from.top) {
-      handovers_->push_back({*last, *first});
+      handovers_->push_back({from.number, to.number});
     }
     ++(from.top < to.top ? last : first);
   }
@@ -183,10 +205,9 @@ void Skyline::hand_over_between_frames() {
 /// Gives the bytes of the heaps that it adds.
 std::uint64_t Skyline::fill_heaps(std::vector<Heap>& heaps) {
   std::uint64_t bytes = 0;
-  while (first_waiting(first_) != edge_) {
+  while (edge_->next != edge_) {
     heap_ = {};
     heap_index_ = count_of(heaps);
-    looks_ = std::max<std::int64_t>(looks_, 0);
     fill_heap();
     hand_over_between_frames();
     heaps.push_back(heap_);
@@ -195,16 +216,15 @@ std::uint64_t Skyline::fill_heaps(std::vector<Heap>& heaps) {
   return bytes;
 }
 
-void Skyline::pack(std::vector<Block>& blocks, std::uint32_t first, const Goal& goal, std::vector<Heap>& heaps,
+void Skyline::pack(std::span<Block> blocks, std::uint32_t first_number, const Goal& goal, std::vector<Heap>& heaps,
                    std::vector<Handover>& handovers) {
-  first_ = first;
-  edge_ = count_of(blocks);
-  blocks.push_back({.steps = {goal.step_count}, .top = ~std::uint64_t{0}, .after = first, .waiting = edge_});
-  blocks_ = blocks.data();
-  max_heap_bytes_ = goal.max_heap_bytes;
+  blocks_ = blocks;
+  first_number_ = first_number;
+  goal_ = goal;
   handovers_ = &handovers;
-  room(candidates_, std::min(edge_ - first_, wide_reach) + 1);
-  const std::uint64_t peak = survey(goal.step_count);
+  edge_ = &room(nodes_, blocks.size() + 1).back();
+  room(candidates_, std::min(count_of(blocks), wide_reach) + 1);
+  const std::uint64_t peak = survey();
   const std::size_t first_heap = heaps.size();
   const std::size_t first_handover = handovers.size();
   const auto attempt = [&](unsigned squarings) {
@@ -229,7 +249,6 @@ void Skyline::pack(std::vector<Block>& blocks, std::uint32_t first, const Goal& 
   if (best != latest) {
     attempt(best);
   }
-  blocks.pop_back();
 }
 
 }  // namespace weft::planning

@@ -13,21 +13,9 @@ struct Block {
   Lifetime steps{};
   std::uint64_t bytes = 0;
   std::uint64_t alignment = 1;
-  /// The result: it has the bytes from `base` up to `top`, and begins at the first aligned one.
-  std::uint64_t base = 0;
-  std::uint64_t top = 0;
+  // The result.
+  std::uint64_t offset = 0;
   std::uint32_t heap = 0;
-
-  // The rest is the skyline's.
-  /// Its neighbours in time, while nothing lies on top of it.
-  std::uint32_t left = 0;
-  std::uint32_t right = 0;
-  /// The first block that begins after it ends.
-  std::uint32_t after = 0;
-  /// Itself while it has no place, or else some later block: following these finds the next that has none.
-  std::uint32_t waiting = 0;
-  std::uint32_t previous_owner = no_index;
-  double worth = 0;
 };
 
 /// Packs blocks into heaps, so that no two share a byte and a step.
@@ -44,47 +32,71 @@ class Skyline {
     double good_enough = 1;
   };
 
-  /// Packs `blocks` from `first` on, which are sorted by first step, and appends to `heaps` and `handovers`.
-  void pack(std::vector<Block>& blocks, std::uint32_t first, const Goal& goal, std::vector<Heap>& heaps,
+  /// Packs `blocks`, which are sorted by first step and numbered from `first_number` on, and appends to `heaps` and
+  /// `handovers`.
+  void pack(std::span<Block> blocks, std::uint32_t first_number, const Goal& goal, std::vector<Heap>& heaps,
             std::vector<Handover>& handovers);
 
  private:
+  struct Node {
+    Lifetime steps;
+    Block* block;
+    std::uint32_t number;
+    /// How many candidates came before it, when it was last looked at.
+    std::uint32_t rank;
+    double worth;
+    /// The nodes that wait for a place are a list. From a placed one, `next` leads back into that list.
+    Node* previous;
+    Node* next;
+    /// This leads to the first waiting node that begins after it ends.
+    Node* after;
+    /// It has the bytes from `base` up to `top`, padding included. `top` is 0 while it waits.
+    std::uint64_t base;
+    std::uint64_t top;
+    /// Its neighbours in time, while nothing lies on top of it.
+    Node* left;
+    Node* right;
+    Node* previous_owner;
+  };
   struct Candidate {
-    std::uint32_t block;
-    std::uint32_t next;  ///< The first candidate that begins after it ends, or `no_index` if it is best left out.
-    double worth;        ///< Of the best row from here on.
+    Node* node;
+    const Candidate* next;  ///< The first that begins after it ends, or null if it is best left out.
+    double worth;           ///< Of the best row from here on.
   };
   struct StepFacts {
     std::uint64_t live = 0;
-    std::uint32_t next_block = 0;  ///< The first that begins after this step.
+    std::uint64_t blocks = 0;  ///< How many begin at this step or before.
     double weight_before = 0;
   };
 
-  std::uint64_t survey(std::uint32_t step_count);
+  static Node* first_waiting(Node* from);
+  std::uint64_t survey();
   void appraise(std::uint64_t peak, unsigned squarings);
   std::uint64_t fill_heaps(std::vector<Heap>& heaps);
   void fill_heap();
-  void fill_dip(std::uint32_t left, std::uint32_t right, std::uint64_t base);
-  std::uint32_t first_waiting(std::uint32_t from);
-  void choose_row(std::uint32_t count);
-  void lay(std::uint32_t block, std::uint32_t left, std::uint64_t base);
-  void link(std::uint32_t left, std::uint32_t right);
+  void fill_dip(Node* left, Node* right, std::uint64_t base);
+  void choose_row(Candidate* end, const Node* unseen);
+  void lay(Node* node, std::uint64_t base);
+  void link(Node* left, Node* right);
   void hand_over_between_frames();
 
-  /// The blocks from `first_` up to `edge_`, which stands for the frame's start and its end.
-  Block* blocks_ = nullptr;
-  std::uint32_t first_ = 0;
-  std::uint32_t edge_ = 0;
-  std::uint64_t max_heap_bytes_ = 0;
+  std::span<Block> blocks_;
+  std::uint32_t first_number_ = 0;
+  Goal goal_{};
+  /// Up to this offset any block is allowed: it fits the largest heap, or is at its start.
+  std::uint64_t safe_base_ = 0;
   std::vector<Handover>* handovers_ = nullptr;
+  /// One for each block, and then the edge, which stands for the frame's start and its end.
+  std::vector<Node> nodes_;
+  Node* edge_ = nullptr;
   Heap heap_{};
   std::uint32_t heap_index_ = 0;
-  /// How many more blocks it can afford to look at.
+  /// How many more nodes it can afford to look at.
   std::int64_t looks_ = 0;
   std::vector<StepFacts> steps_;
   std::vector<Candidate> candidates_;
-  /// The blocks that have some of the heap's bytes first in the frame, and last, by rising offset.
-  std::vector<std::uint32_t> first_owners_, last_owners_;
+  /// The nodes that have some of the heap's bytes first in the frame, and last, by rising offset.
+  std::vector<const Node*> first_owners_, last_owners_;
 };
 
 }  // namespace weft::planning

@@ -138,7 +138,7 @@ Status order_by_versions(Workspace& work, VersionScratch& scratch) {
     work.graph.make_room(1);
     work.graph.add(from, to);
   });
-  if (const std::span<const std::uint32_t> passes = work.graph.sort(work.declared); !passes.empty()) {
+  if (const std::span<const std::uint32_t> passes = work.graph.sort(work.declared, work.declared); !passes.empty()) {
     return cycle(work, scratch, passes);
   }
   return {};
