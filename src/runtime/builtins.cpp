@@ -45,11 +45,24 @@ const PipelineState* Builtins::blit() { return get(blit_, "(blit)", blit_source)
 const PipelineState* Builtins::halve() { return get(halve_, "(mips)", halve_source); }
 
 const PipelineState* Builtins::get(Lazy& lazy, const char* name, const char* source) {
-  std::call_once(lazy.once, [&] {
+  if (const PipelineState* built = lazy.built.load(std::memory_order_acquire)) {
+    return built;
+  }
+  const std::lock_guard lock(mutex_);
+  if (lazy.built == nullptr) {
     PipelineDesc desc{.fragment = Shader::glsl(source)};
     desc.fragment.path = name;
-    lazy.state = library_->create(std::move(desc), {});
-  });
+    std::unique_ptr<PipelineState> state = library_->create(std::move(desc), {});
+    if (state->build() == nullptr) {
+      // Memory may have been short, and the user cannot make this pipeline anew: the next use tries again.
+      if (!lazy.failed) {
+        lazy.failed = std::move(state);
+      }
+      return lazy.failed.get();
+    }
+    lazy.state = std::move(state);
+    lazy.built.store(lazy.state.get(), std::memory_order_release);
+  }
   return lazy.state.get();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 
@@ -20,13 +21,15 @@ class Builtins {
 
  private:
   struct Lazy {
-    std::once_flag once;
+    std::atomic<const PipelineState*> built = nullptr;
+    std::unique_ptr<PipelineState> failed;  ///< The first attempt that failed, which frames take their error from.
     std::unique_ptr<PipelineState> state;
   };
 
   const PipelineState* get(Lazy& lazy, const char* name, const char* source);
 
   PipelineLibrary* library_;
+  std::mutex mutex_;
   Lazy blit_;
   Lazy halve_;
 };
