@@ -3,10 +3,12 @@
 #include <vulkan/vulkan_core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -103,6 +105,19 @@ inline Status check(VkResult result, const char* call) {
     return failure(result, call);
   }
   return {};
+}
+
+/// Repeats a call while memory is short, for a caller that cannot report that.
+template <class Call>
+VkResult persist(Call call) {
+  constexpr int attempts = 16;
+  VkResult result = call();
+  for (int i = 1; i < attempts && (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY);
+       ++i) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(i - 1));
+    result = call();
+  }
+  return result;
 }
 
 /// Lists what `function(arguments..., &count, items)` gives, which may grow between two calls.

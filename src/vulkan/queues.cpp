@@ -147,7 +147,7 @@ Status Device::wait_idle() {
   VkResult worst = VK_SUCCESS;
   for (unsigned i = 0; i < queue_count; ++i) {
     if (i == 0 || queues_[i] != queues_[0]) {
-      worst = std::min(worst, with_queue(static_cast<Queue>(i), vk_.vkQueueWaitIdle));
+      worst = std::min(worst, persist([&] { return with_queue(static_cast<Queue>(i), vk_.vkQueueWaitIdle); }));
     }
   }
   return check(worst, "vkQueueWaitIdle");

@@ -54,8 +54,10 @@ Result<VkImageCreateInfo> image_info(const Device& device, const rhi::ImageDesc&
   VkImageFormatProperties most{};
   VkResult result = VK_ERROR_FORMAT_NOT_SUPPORTED;
   if (info.usage != 0 && contains(device.support(shape.format).usage, without(desc.usage, Usage::memoryless))) {
-    result = device.vk().vkGetPhysicalDeviceImageFormatProperties(
-        device.handles().physical_device, info.format, info.imageType, info.tiling, info.usage, info.flags, &most);
+    result = persist([&] {
+      return device.vk().vkGetPhysicalDeviceImageFormatProperties(
+          device.handles().physical_device, info.format, info.imageType, info.tiling, info.usage, info.flags, &most);
+    });
   }
   std::string_view lacking = "that kind and usage";
   if (result != VK_ERROR_FORMAT_NOT_SUPPORTED) {

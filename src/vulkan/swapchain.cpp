@@ -31,9 +31,9 @@ NativeSwapchain::~NativeSwapchain() {
         Submission wait;
         add_wait(wait, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT);
         const VkSubmitInfo2 info = wait.submit_info();
-        device.vk().vkQueueSubmit2(queue, 1, &info, VK_NULL_HANDLE);
+        persist([&] { return device.vk().vkQueueSubmit2(queue, 1, &info, VK_NULL_HANDLE); });
       }
-      return device.vk().vkQueueWaitIdle(queue);
+      return persist([&] { return device.vk().vkQueueWaitIdle(queue); });
     });
   }
   for (Presentable& presentable : images_) {
