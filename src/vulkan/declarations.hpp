@@ -55,7 +55,6 @@ struct UnusedAttachmentsFeatures {
 
 // Surfaces
 
-
 /// The create info of an Xlib, a Wayland or a Win32 surface: each has two members of a pointer's size.
 struct SurfaceCreateInfo {
   VkStructureType type{};

@@ -30,7 +30,7 @@ struct Facts {
   VkPhysicalDeviceMemoryProperties memory{};
   DeviceFeatures enabled{};  ///< Without its extensions.
   bool swapchains = false;
-    bool present_fences = false;
+  bool present_fences = false;
   /// Once lavapipe has bound a pipeline without colour targets, it blends all targets like the first for the rest of
   /// the command buffer. There such pipelines get one unused target.
   bool pads_depth_pipelines = false;
