@@ -15,11 +15,12 @@ struct Switch {
   void (*apply)(GraphOptions&);
 };
 
-constexpr std::array<Switch, 9> switches{{
+constexpr std::array<Switch, 10> switches{{
     {"no-reorder", [](GraphOptions& options) { options.plan.schedule = Schedule::declared; }},
     {"no-alias", [](GraphOptions& options) { options.plan.alias = false; }},
     {"no-cull", [](GraphOptions& options) { options.plan.cull = false; }},
     {"no-async", [](GraphOptions& options) { options.plan.async = false; }},
+    {"force-async", [](GraphOptions& options) { options.plan.force_async = true; }},
     {"no-reuse", [](GraphOptions& options) { options.reuse_commands = false; }},
     {"full-barriers", [](GraphOptions& options) { options.plan.full_barriers = true; }},
     {"random", [](GraphOptions& options) { options.plan.schedule = Schedule::random; }},
