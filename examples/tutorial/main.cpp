@@ -8,7 +8,7 @@
 
 namespace {
 
-weft::Status run(GLFWwindow* handle, int step, int frames) {
+weft::Status run(GLFWwindow* handle, int step, std::uint64_t frames) {
   weft::Result<weft::Gpu> gpu = weft::Gpu::create({.shader_paths = {SHADER_FOLDER}, .hot_reload = true});
   if (!gpu) {
     return tl::unexpected(gpu.error());
@@ -24,7 +24,7 @@ weft::Status run(GLFWwindow* handle, int step, int frames) {
     if (weft::Status status = frame.submit(); !status) {
       return status;
     }
-    if (frames > 0 && --frames == 0) {
+    if (gpu->graph().stats().frames == frames) {
       break;
     }
   }

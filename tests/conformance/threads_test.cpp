@@ -63,9 +63,9 @@ TEST_F(Threads, PartsOfARasterPassDrawInTheirOrder) {
       if (gl_FragCoord.x < columns.x || gl_FragCoord.x > columns.y) discard;
       color = tint + texelFetch(base, ivec2(0), 0);
     })");
-  std::vector<Texture> textures;
+  std::array<Texture, parts> textures;
   for (std::uint32_t i = 0; i < parts; ++i) {
-    textures.push_back(gpu().texture("texture", rgba8(1, 1), Words{i << 8U}));
+    textures[i] = gpu().texture("texture", rgba8(1, 1), Words{i << 8U});
   }
   alone_and_with_jobs([&](std::uint32_t repeat) {
     std::array<std::atomic<int>, parts> calls{};
@@ -176,9 +176,9 @@ TEST_F(Threads, GraphsOnSeveralThreadsShareADeviceAndItsResources) {
     }
   };
   {
-    std::vector<std::jthread> running;
+    std::array<std::jthread, workers> running;
     for (std::uint32_t worker = 0; worker < workers; ++worker) {
-      running.emplace_back(work, worker);
+      running[worker] = std::jthread(work, worker);
     }
   }
   Frame frame = gpu().frame();
