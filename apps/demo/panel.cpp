@@ -29,6 +29,7 @@ void choice(const std::string& label, T& value, T mine, bool available = true) {
 }
 
 void show_settings(renderer::Settings& settings, const weft::Gpu& gpu) {
+  ImGui::AlignTextToFramePadding();
   ImGui::TextUnformatted("MSAA");
   for (const std::uint32_t samples : renderer::sample_counts) {
     ImGui::SameLine();
@@ -69,15 +70,16 @@ void show_settings(renderer::Settings& settings, const weft::Gpu& gpu) {
 void show_panel(Controls& controls, const weft::Gpu& gpu, bool live) {
   // In a small picture it starts folded. With its size given, it shows in the very first frame.
   const ImVec2 display = ImGui::GetIO().DisplaySize;
-  ImGui::SetNextWindowPos({margin, margin}, ImGuiCond_Once);
-  ImGui::SetNextWindowSize({panel_width, live ? 374.0F : 356.0F}, ImGuiCond_Once);
+  ImGui::SetNextWindowPos({display.x - panel_width - margin, margin});
+  ImGui::SetNextWindowSize({panel_width, live ? 380.0F : 363.0F}, ImGuiCond_Once);
   ImGui::SetNextWindowCollapsed(display.x < 3 * panel_width || display.y < 400, ImGuiCond_Once);
-  if (ImGui::Begin("Weft", nullptr, ImGuiWindowFlags_NoResize)) {
+  if (ImGui::Begin("Weft", nullptr, ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove)) {
     ImGui::PushItemWidth(panel_width / 2);
     show_settings(controls.inputs.settings, gpu);
     ImGui::PopItemWidth();
     ImGui::Checkbox("show cascades", &controls.cascades);
     ImGui::Separator();
+    ImGui::AlignTextToFramePadding();
     ImGui::TextUnformatted("camera");
     ImGui::SameLine();
     choice("orbit", controls.fly, false);
@@ -97,13 +99,13 @@ void show_cascades(weft::Frame& frame, weft::ImGuiRenderer& ui, weft::Image casc
   const ImGuiStyle& style = ImGui::GetStyle();
   const std::uint32_t layers = frame.describe(cascades).layers;
   const float side = std::floor(std::max(display.x / 7, 8.0F));
-  ImGui::SetNextWindowPos({display.x - margin, display.y - margin}, ImGuiCond_Always, {1, 1});
+  ImGui::SetNextWindowPos({margin, display.y - margin}, ImGuiCond_Always, {0, 1});
   ImGui::SetNextWindowSize({static_cast<float>(layers) * (side + style.ItemSpacing.x) + style.WindowPadding.x,
                             side + 2 * style.WindowPadding.y});
   if (ImGui::Begin("Cascades", nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove)) {
     for (std::uint32_t layer = 0; layer < layers; ++layer) {
       ImGui::Image(
-          ui.show(frame, cascades, {.layer = layer, .high = 0.6F, .longest_side = static_cast<std::uint32_t>(side)}),
+          ui.show(frame, cascades, {.layer = layer, .high = 0.8F, .longest_side = static_cast<std::uint32_t>(side)}),
           {side, side});
       ImGui::SameLine();
     }

@@ -29,6 +29,7 @@ class Fog {
                     {"reach", scene.shadow_distance},
                     {"density", scene.air.fog_density},
                     {"height", scene.air.fog_height},
+                    {"radius", scene.air.fog_radius},
                     {"result", weft::overwrite(scattered)}});
     frame.dispatch("integrate", integrate_, {{"scattered", scattered}, {"result", weft::overwrite(integrated)}},
                    weft::threads(froxels.size.width, froxels.size.height));

@@ -60,7 +60,7 @@ class Sky {
   static glm::vec3 sun_color(glm::vec3 sun) {
     const float air_mass = 1 / (std::max(sun.y, 0.0F) + 0.04F);
     const float risen = glm::smoothstep(-0.03F, 0.02F, sun.y);
-    return 9.0F * risen * glm::exp(-air_mass * glm::vec3(0.03F, 0.105F, 0.23F));
+    return 10.0F * risen * glm::exp(-air_mass * glm::vec3(0.0F, 0.15F, 0.39F));
   }
 
   weft::Kernel blur_;

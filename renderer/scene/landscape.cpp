@@ -39,13 +39,16 @@ Kit add_kit(Scene& scene, std::uint32_t bumps) {
   stone.map(MapKind::normal) = Map{bumps};
   return {scene.add(shapes::sphere()), scene.add(stone),
           scene.add(Material{.base_color = {0.9F, 0.58F, 0.25F, 1}, .metallic = 1, .roughness = 0.3F}),
-          scene.add(Material{
-              .base_color = {0.5F, 0.8F, 0.9F, 0.2F}, .roughness = 0.1F, .alpha = Alpha::blend, .glass = true})};
+          scene.add(Material{.base_color = {0.1F, 0.4F, 0.7F, 0.45F},
+                             .emissive = rune_color * 0.3F,
+                             .roughness = 0.1F,
+                             .alpha = Alpha::blend,
+                             .glass = true})};
 }
 
 void add_stone_ring(Scene& scene, const Kit& kit) {
-  const std::array uprights{scene.add(shapes::rock({0.72F, 2.3F, 0.42F}, 7, 9, 1)),
-                            scene.add(shapes::rock({0.78F, 2.3F, 0.45F}, 6, 9, 2))};
+  const std::array uprights{scene.add(shapes::rock({0.72F, 2.3F, 0.42F}, 7, 8, 1)),
+                            scene.add(shapes::rock({0.78F, 2.3F, 0.45F}, 6, 8, 2))};
   const std::uint32_t lintel = scene.add(shapes::rock({2.15F, 0.38F, 0.52F}, 8, 7, 3));
   const std::uint32_t moss = scene.add(pictures::stain());
   // Each upright's own z points at the middle of the ring.
@@ -58,7 +61,7 @@ void add_stone_ring(Scene& scene, const Kit& kit) {
   };
 
   std::uint32_t seed = 0;
-  for (const float azimuth : {-78.0F, -14.0F, 48.0F}) {
+  for (const float azimuth : {-50.0F, 27.0F, 82.0F}) {
     for (const std::uint32_t side : {0, 1}) {
       const float own = azimuth + (side == 0 ? -10.5F : 10.5F);
       raise(uprights[side], own, 4.1F, 0);
@@ -66,17 +69,17 @@ void add_stone_ring(Scene& scene, const Kit& kit) {
           {.transform = place(ground(around(own, ring_radius - 0.4F)) + up * 2.4F, {0, -own, 0}, {0.24F, 1.2F, 0.4F}),
            .picture = scene.add(pictures::rune_column(++seed)),
            .color = {rune_color, 1},
-           .emissive = rune_color * 3.5F});
+           .emissive = rune_color * 4.5F});
     }
     const glm::vec3 top = ground(around(azimuth, ring_radius - 0.1F)) + up * 4.33F;
     scene.objects.push_back({lintel, kit.stone, place(top, {0, -azimuth, 0})});
   }
 
   // Towards the camera the ring has fallen into ruin.
-  raise(uprights[1], 96, 3.6F, -5);
-  raise(uprights[0], 128, 1.9F, 9);
-  raise(uprights[0], -122, 2.7F, -8);
-  scene.objects.push_back({lintel, kit.stone, place(ground(around(-152, 7.2F)) + up * 0.3F, {14, 35, 5})});
+  raise(uprights[1], -92, 3.5F, -5);
+  raise(uprights[0], 122, 1.7F, 9);
+  raise(uprights[0], -120, 2.1F, -8);
+  scene.objects.push_back({lintel, kit.stone, place(ground(around(-148, 7.0F)) + up * 0.25F, {14, -48, 5})});
 }
 
 void add_rocks(Scene& scene, const Kit& kit) {
@@ -92,19 +95,19 @@ void add_rocks(Scene& scene, const Kit& kit) {
     }
   }
 
-  const std::uint32_t boulder = scene.add(shapes::rock({1, 0.65F, 0.8F}, 2.8F, 7, 5));
+  const std::uint32_t boulder = scene.add(shapes::rock({1, 0.65F, 0.8F}, 2.8F, 5, 5));
   const std::uint32_t pebble = scene.add(shapes::rock({1, 0.55F, 0.75F}, 2.5F, 2, 6));
   const auto drop = [&](std::uint32_t mesh, glm::vec2 at, float size) {
     const glm::vec3 degrees{random(-15, 15), random(0, 360), random(-15, 15)};
     scene.objects.push_back({mesh, kit.stone, place(ground(at) + up * size * 0.2F, degrees, glm::vec3(size))});
   };
-  drop(boulder, {5.6F, 11.2F}, 0.8F);
-  drop(boulder, {-2.6F, 12.2F}, 0.55F);
-  for (int i = 0; i < 36; ++i) {
+  drop(boulder, {4.9F, 9.4F}, 0.7F);
+  drop(boulder, {-2.2F, 9.2F}, 0.45F);
+  for (int i = 0; i < 24; ++i) {
     const glm::vec2 polar{random(-140, 130), random(10, 40)};
     drop(boulder, around(polar.x, polar.y), random(0.35F, 1.2F));
   }
-  for (int i = 0; i < 160; ++i) {
+  for (int i = 0; i < 110; ++i) {
     const float z = random(4, 26);
     const float x = terrain::path(z) + random(-0.9F, 0.9F);
     drop(pebble, {x, z}, 0.025F + 0.1F * std::pow(random(0, 1), 4.0F));
@@ -139,7 +142,7 @@ void add_lanterns(Scene& scene, const Kit& kit) {
   const std::uint32_t pane = scene.add(Material{
       .base_color = {1, 0.6F, 0.25F, 0.3F}, .emissive = flame_color * 3.0F, .roughness = 0.2F, .alpha = Alpha::blend});
   for (const glm::vec2 beside :
-       {glm::vec2(-1.25F, 5.6F), {1.3F, 6.4F}, {-1.2F, 10.4F}, {1.15F, 12.6F}, {-1.2F, 19}, {1.2F, 24}}) {
+       {glm::vec2(-1.25F, 5.6F), {1.3F, 6.4F}, {-1.2F, 9.2F}, {1.5F, 10.6F}, {-1.2F, 19}, {1.2F, 24}}) {
     const glm::vec3 foot = ground({terrain::path(beside.y) + beside.x, beside.y});
     const glm::mat4 lantern = place(foot + up * 0.9F, {0, beside.y * 47, 0});
     const auto part = [&](std::uint32_t mesh, std::uint32_t material, glm::vec3 at, glm::vec3 scale) {
@@ -159,38 +162,45 @@ void add_lanterns(Scene& scene, const Kit& kit) {
 }
 
 void add_forest(Scene& scene) {
-  constexpr float detail_distance = 130;
   const std::uint32_t needles = scene.add(Material{.roughness = 0.9F, .double_sided = true, .translucency = 0.3F});
   const std::array fine{scene.add(shapes::spruce(1, 26, 7)), scene.add(shapes::spruce(2, 22, 7))};
-  const std::uint32_t coarse = scene.add(shapes::spruce(3, 6, 1));
+  const std::uint32_t medium = scene.add(shapes::spruce(4, 14, 2));
+  const std::uint32_t coarse = scene.add(shapes::spruce(3, 4, 1));
   Random random(11);
   const auto plant = [&](glm::vec2 at, float height) {
     const glm::mat4 transform = place(ground(at), {random(-2, 2), random(0, 360), 0}, glm::vec3(height));
-    scene.objects.push_back({fine[random(0, 1) < 0.5F ? 0 : 1], needles, transform, {0, detail_distance}});
-    scene.objects.push_back({coarse, needles, transform, {detail_distance, endless}});
+    scene.objects.push_back({fine[random(0, 1) < 0.5F ? 0 : 1], needles, transform, {0, 80}});
+    scene.objects.push_back({medium, needles, transform, {80, 220}});
+    scene.objects.push_back({coarse, needles, transform, {220, endless}});
   };
 
   // These stand between the clearing and the sun, with gaps for its shafts: azimuth, distance and height.
-  for (const glm::vec3 tree : {glm::vec3(-76, 19, 17),
-                               {-62, 25, 20},
-                               {-50, 23, 14},
-                               {-47, 36, 21},
-                               {-36, 31, 17},
-                               {-27, 44, 19},
-                               {-19, 35, 12},
-                               {-12, 52, 14},
-                               {-57, 42, 22},
-                               {52, 24, 16},
-                               {64, 19, 18},
-                               {43, 34, 13},
-                               {55, 38, 19}}) {
+  for (const glm::vec3 tree : {glm::vec3(-82, 16, 17),
+                               {-68, 21, 21},
+                               {-60, 17, 12},
+                               {-53, 30, 22},
+                               {-49, 22, 18},
+                               {-47, 42, 23},
+                               {-37, 29, 19},
+                               {-27, 47, 15},
+                               {-24, 36, 11},
+                               {-19, 56, 15},
+                               {-62, 40, 22},
+                               {-40, 64, 18},
+                               {-52, 58, 24},
+                               {-30, 75, 17},
+                               {58, 22, 17},
+                               {72, 18, 18},
+                               {44, 33, 13},
+                               {55, 38, 19},
+                               {33, 52, 14}}) {
     plant(around(tree.x, tree.y), tree.z);
   }
   // The rest leave the view to the mountains open.
-  for (int i = 0; i < 5200; ++i) {
-    const glm::vec3 tree{random(-180, 180), 28 + 620 * std::pow(random(0, 1), 0.9F), random(10, 21)};
+  for (int i = 0; i < 3600; ++i) {
+    const glm::vec3 tree{random(-180, 180), 28 + 520 * std::pow(random(0, 1), 1.15F), random(10, 21)};
     const glm::vec2 at = around(tree.x, tree.y);
-    if ((std::abs(tree.x + 5) > 66 || tree.y > 135) && noise(at * 0.011F, 2) > -0.05F) {
+    if ((std::abs(tree.x + 5) > 66 || tree.y > 125) && (tree.y < 170 || noise(at * 0.011F, 2) > -0.15F)) {
       plant(at, tree.z);
     }
   }
@@ -199,12 +209,16 @@ void add_forest(Scene& scene) {
 }  // namespace
 
 Scene landscape() {
-  Scene scene{.air = {.fog_density = 0.0045F, .fog_height = 14, .haze_density = 0.0007F, .cloud_cover = 0.55F},
+  Scene scene{.air = {.fog_density = 0.0042F,
+                      .fog_height = 24,
+                      .fog_radius = 25,
+                      .haze_density = 0.00055F,
+                      .cloud_cover = 0.57F},
               .ground_color = {0.14F, 0.17F, 0.06F},
               .shadow_distance = 130,
-              .occlusion_radius = 0.7F,
-              .camera = {.target = {0, 2.9F, 0}, .distance = 18, .angles = {-10, 0.5F}},
-              .sun = {-27, 13}};
+              .occlusion_radius = 1,
+              .camera = {.target = {-0.3F, 3.0F, 0}, .distance = 15.8F, .angles = {-10, 2.5F}, .field_of_view = 46},
+              .sun = {-30, 17}};
   const std::uint32_t bumps = scene.add(pictures::bumps());
   const Kit kit = add_kit(scene, bumps);
   terrain::add(scene, bumps);

@@ -82,6 +82,14 @@ Picture soil() {
   });
 }
 
+Picture tile() {
+  return make("tile", 256, 256, [](glm::vec2 uv) {
+    const glm::vec2 from_joint = 0.5F - glm::abs(uv - 0.5F);
+    const float slab = glm::smoothstep(0.002F, 0.007F, std::min(from_joint.x, from_joint.y));
+    return glm::vec4(glm::vec3(0.68F + 0.26F * slab + 0.035F * tiling_noise(uv, 8, 6, 9)), 1);
+  });
+}
+
 Picture bumps() {
   return make("bumps", 256, 256, [](glm::vec2 uv) {
     const auto height = [uv](float x, float y) { return tiling_noise(uv + glm::vec2(x, y) / 256.0F, 8, 5, 3); };

@@ -10,6 +10,7 @@ namespace renderer::pictures {
 Picture clouds();
 Picture stone();
 Picture soil();
+Picture tile();
 Picture bumps();  ///< A normal map.
 
 /// These are white shapes for decals, which fade out before their edges.

@@ -112,8 +112,9 @@ struct Meadow {
 
 /// What lies between the eye and the surfaces. Densities are the share of light that is lost in a metre.
 struct Air {
-  float fog_density = 0;  ///< At a height of 0.
-  float fog_height = 10;  ///< Over which it thins to 1 / e.
+  float fog_density = 0;    ///< At a height of 0.
+  float fog_height = 10;    ///< Over which it thins to 1 / e.
+  float fog_radius = 1000;  ///< Of the bank of fog around the origin.
   float haze_density = 0;
   float cloud_cover = 0;  ///< From 0 to 1.
 };

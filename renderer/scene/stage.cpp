@@ -3,6 +3,7 @@
 #include <glm/geometric.hpp>
 #include <glm/trigonometric.hpp>
 
+#include "renderer/scene/pictures.hpp"
 #include "renderer/scene/shapes.hpp"
 
 namespace renderer {
@@ -75,11 +76,11 @@ void frame_all(Scene& scene) {
 
 Scene stage(Scene model) {
   Scene scene = std::move(model);
-  scene.camera = {.angles = {-24, -9}, .field_of_view = 32, .near_plane = 0.02F};
-  scene.sun = {-138, 36};
-  scene.air = {.fog_density = 0.0015F, .fog_height = 6, .haze_density = 0.008F, .cloud_cover = 0.45F};
-  scene.ground_color = {0.27F, 0.25F, 0.22F};
-  scene.shadow_distance = 50;
+  scene.camera = {.angles = {-24, -11}, .field_of_view = 32, .near_plane = 0.02F};
+  scene.sun = {-142, 42};
+  scene.air = {.fog_density = 0.001F, .fog_height = 6, .fog_radius = 40, .haze_density = 0.006F, .cloud_cover = 0.5F};
+  scene.ground_color = {0.24F, 0.235F, 0.2F};
+  scene.shadow_distance = 140;  // The first cascade then holds the model.
   scene.occlusion_radius = 0.3F;
   resize(scene);
   frame_all(scene);
@@ -88,10 +89,11 @@ Scene stage(Scene model) {
   Mesh ground;
   shapes::add_sheet(ground, {16, 16}, [](glm::vec2 at) {
     const glm::vec2 flat = glm::sinh((at * 2.0F - 1.0F) * 8.0F) * 2.0F;
-    return Vertex{{flat.x, -0.004F, -flat.y}};
+    return Vertex{.position = {flat.x, -0.004F, -flat.y}, .uv = {flat / 1.5F + 0.5F, 0, 0}};
   });
-  scene.objects.push_back(
-      {scene.add(std::move(ground)), scene.add(Material{.base_color = {scene.ground_color, 1}, .roughness = 0.9F})});
+  Material tiles{.base_color = {scene.ground_color, 1}, .roughness = 0.8F};
+  tiles.map(MapKind::base_color) = Map{scene.add(pictures::tile())};
+  scene.objects.push_back({scene.add(std::move(ground)), scene.add(tiles)});
   return scene;
 }
 

@@ -30,10 +30,10 @@ glm::vec3 color(glm::vec3 position) {
   glm::vec3 result = grass * glm::mix(0.55F, 1.0F, smoothstep(25.0F, 70.0F, radius));
   result = glm::mix(result, {0.36F, 0.26F, 0.16F}, bare(at));
   if (radius > 300) {
-    const float level = position.y + 90 * noise(at * 0.006F, 3);
+    const float level = position.y + 150 * noise(at * 0.006F, 3);
     result = glm::mix(result, {0.025F, 0.055F, 0.025F}, smoothstep(300.0F, 700.0F, radius));
     result = glm::mix(result, {0.2F, 0.18F, 0.17F}, smoothstep(110.0F, 220.0F, level));
-    result = glm::mix(result, {1, 1, 1}, smoothstep(290.0F, 340.0F, level));
+    result = glm::mix(result, {1, 1, 1}, smoothstep(300.0F, 330.0F, level));
   }
   return result;
 }
@@ -61,7 +61,7 @@ float height(glm::vec2 at) {
     result += smoothstep(45.0F, 320.0F, radius) * (42 * noise(at * 0.0037F, 4) - 20);
   }
   if (radius > 600) {
-    result += smoothstep(600.0F, 2800.0F, radius) * 760 * ridges(at * 0.00055F + 3.0F, 6);
+    result += smoothstep(600.0F, 2800.0F, radius) * 780 * ridges(at * 0.00055F + 3.0F, 6);
   }
   return result;
 }
@@ -72,19 +72,25 @@ void add(Scene& scene, std::uint32_t bumps) {
   Material soil{.roughness = 0.95F, .normal_scale = 0.55F};
   soil.map(MapKind::base_color) = Map{scene.add(pictures::soil())};
   soil.map(MapKind::normal) = Map{bumps};
-  const std::uint32_t material = scene.add(soil);
+  Material crags = soil;
+  crags.normal_scale = 2;
+  for (const MapKind kind : {MapKind::base_color, MapKind::normal}) {
+    crags.map(kind)->u /= 500;
+    crags.map(kind)->v /= 500;
+  }
+  const std::array materials{scene.add(soil), scene.add(crags)};
 
   // A disc whose quads grow with their distance from the clearing, in pieces that can be culled.
   constexpr glm::uvec2 pieces{12, 4};
   for (std::uint32_t piece = 0; piece < pieces.x * pieces.y; ++piece) {
     Mesh mesh;
-    shapes::add_sheet(mesh, {40, 56}, [&](glm::vec2 within) {
+    shapes::add_sheet(mesh, {40, 18 + 14 * (piece / pieces.x)}, [&](glm::vec2 within) {
       const glm::vec2 polar = (glm::vec2(piece % pieces.x, piece / pieces.x) + within) / glm::vec2(pieces);
       const glm::vec3 flat = Angles{360 * glm::fract(polar.x), 0}.direction() * 4.0F * (std::pow(1100.0F, polar.y) - 1);
       const glm::vec3 position = ground({flat.x, flat.z});
       return Vertex{.position = position, .uv = glm::vec4(flat.x, flat.z, 0, 0) / 2.5F, .color = {color(position), 1}};
     });
-    scene.objects.push_back({scene.add(std::move(mesh)), material});
+    scene.objects.push_back({scene.add(std::move(mesh)), materials[piece / pieces.x == pieces.y - 1 ? 1 : 0]});
   }
   scene.meadow = meadow();
 }

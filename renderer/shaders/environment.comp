@@ -13,6 +13,7 @@ void main() {
   vec3 side = normalize(cross(axis, vec3(0.0, 1.0, 0.0)));
   float spread = square(float(texel.z) / (size.z - 1.0));
   vec3 ground = sky.ground_color * (sky.sun_color * saturate(sky.sun.y) / pi + sky_radiance(vec3(0.0, 1.0, 0.0)));
+  vec3 clouds = sky.sun_color * 0.035 + sky_radiance(vec3(0.0, 1.0, 0.0)).g * 0.7;
 
   // A spiral of directions around the axis. At the widest spread it is the cosine lobe of diffuse light.
   vec3 sum = vec3(0.0);
@@ -21,7 +22,8 @@ void main() {
     float turn = float(i) * 2.39996;
     vec3 offset = (side * cos(turn) + cross(axis, side) * sin(turn)) * spread * sqrt(part / (1.0 - part));
     vec3 direction = normalize(axis + offset);
-    sum += mix(ground, sky_radiance(direction), smoothstep(-0.05, 0.05, direction.y));
+    vec3 above = mix(sky_radiance(direction), clouds, 0.5 * sky.cloud_cover);
+    sum += mix(ground, above, smoothstep(-0.05, 0.05, direction.y));
   }
   imageStore(result, texel, vec4(sum / float(samples), 1.0));
 }

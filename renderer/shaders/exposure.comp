@@ -25,7 +25,7 @@ void main() {
     for (uint i = 1; i < side; ++i) {
       sum += columns[i];
     }
-    float exposure = 0.8 * pow(0.2 / exp2(sum.x / sum.y), 0.7);
+    float exposure = 0.88 * pow(0.2 / exp2(sum.x / sum.y), 0.62);
     if (share < 1.0) {
       exposure = mix(texelFetch(previous, ivec2(0), 0).r, exposure, share);
     }

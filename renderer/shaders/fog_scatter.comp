@@ -9,6 +9,7 @@ layout(push_constant) uniform Constants {
   float reach;
   float density;
   float height;
+  float radius;
 };
 layout(set = 1, binding = 0, rgba16f) uniform writeonly image3D result;
 
@@ -46,11 +47,12 @@ void main() {
   vec3 position = view.eye + way * (front + back) / 2.0;
 
   float drift = sin(position.x * 0.11 + view.time * 0.13 + 2.0 * sin(position.z * 0.07));
-  float local_density = density * exp(-max(position.y, 0.0) / height) * (1.0 + 0.3 * drift);
+  float local_density = density * exp(-max(position.y, 0.0) / height - square(square(length(position.xz) / radius))) *
+                        (1.0 + 0.3 * drift);
   float taken = 1.0 - exp(-local_density * (back - front) * length(way));
 
-  vec3 direct = sky.sun_color * sunlit_share(froxel, size) * phase(dot(normalize(way), sky.sun), 0.55) +
+  vec3 direct = sky.sun_color * sunlit_share(froxel, size) * phase(dot(normalize(way), sky.sun), 0.6) +
                 point_lights(position, first_word_at(uv, (front + back) / 2.0));
-  vec3 light = direct / (4.0 * pi) + sky_light(vec3(0.0, 1.0, 0.0), 1.0) * 0.3;
+  vec3 light = direct / (4.0 * pi) + sky_light(vec3(0.0, 1.0, 0.0), 1.0) * 0.15;
   imageStore(result, ivec3(gl_GlobalInvocationID), vec4(light * taken, taken));
 }

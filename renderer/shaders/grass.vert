@@ -40,10 +40,10 @@ vec3 spine(vec2 lean, float t) {
 vec3 lit_color(vec3 position, vec3 normal, vec3 base, float t) {
   vec4 clip = view.clip_from_world * vec4(position, 1.0);
   vec2 uv = clamp(uv_of(vec4(clip.xyz, max(clip.w, view.near_plane))), 0.0, 1.0);
-  float open = sqrt(sample_smooth(occlusion, uv).x);
+  float open = sample_smooth(occlusion, uv).x;
   Reflection light = shade(Surface(position, normal, vec3(0.0, 1.0, 0.0), base, 0.0, 0.7, open, 0.55), uv);
   // Grass is too fine for the shadow map, so blades darken towards their roots instead.
-  return behind_haze((light.diffuse + 0.25 * light.specular) * mix(0.25, 1.0, t), 1.0, position);
+  return behind_haze((light.diffuse + 0.25 * light.specular) * mix(0.35, 1.15, t) * mix(0.6, 1.0, open), 1.0, position);
 }
 
 void main() {

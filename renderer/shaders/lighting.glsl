@@ -83,7 +83,7 @@ vec3 behind_haze(vec3 color, float cover, vec3 position) {
   float depth = length(way) * sky.haze_density / (1.0 + max(position.y, 0.0) / 160.0);
   vec3 kept = exp(-depth * vec3(0.8, 0.95, 1.3));
   // The air near the ground is partly in shade, so only what is lost in it entirely is as bright as the sky.
-  vec3 haze = sky_radiance(normalize(way)) * mix(vec3(1.0), vec3(0.4, 0.55, 0.8), kept.g);
+  vec3 haze = sky_radiance(normalize(way)) * mix(vec3(1.0), vec3(0.14, 0.38, 0.62), kept.g);
   // One pixel that a 16-bit float cannot hold would spread over the whole picture, through bloom and exposure.
   return min(max(color * kept + haze * (1.0 - kept) * cover, 0.0), 1000.0);
 }

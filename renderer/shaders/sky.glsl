@@ -12,14 +12,15 @@ layout(set = 0, binding = 2) uniform Sky {
 } sky;
 
 vec3 sky_radiance(vec3 direction) {
-  float noon = smoothstep(0.1, 0.6, sky.sun.y);
+  float noon = smoothstep(0.2, 0.65, sky.sun.y);
   float day = 0.02 + smoothstep(-0.2, 0.2, sky.sun.y);
   float toward = dot(direction, sky.sun);
   float sunny = square(square(square(0.5 + 0.5 * toward)));
-  vec3 zenith = mix(vec3(0.10, 0.24, 0.60), vec3(0.12, 0.30, 0.80), noon);
-  vec3 horizon = mix(mix(vec3(0.62, 0.60, 0.72), vec3(1.45, 0.80, 0.36), sunny), vec3(0.72, 0.85, 1.05), noon);
-  vec3 air = mix(zenith, horizon, exp(-5.0 * max(direction.y, 0.0)));
-  return air * day + sky.sun_color * 0.004 * phase(toward, 0.82);
+  vec3 zenith = mix(vec3(0.08, 0.23, 0.52), vec3(0.12, 0.30, 0.80), noon);
+  vec3 horizon = mix(mix(vec3(0.62, 0.62, 0.70), vec3(1.6, 0.72, 0.2), sunny), vec3(0.72, 0.85, 1.05), noon);
+  // Red keeps closest to the horizon, so the sky goes from gold to blue by way of white, and not of purple.
+  vec3 air = mix(zenith, horizon, exp(-vec3(6.5, 4.6, 4.0) * max(direction.y, 0.0)));
+  return air * day + sky.sun_color * 0.002 * phase(toward, 0.85);
 }
 
 // The environment is symmetric about the sun, so it holds one side. Its third axis is roughness.

@@ -12,7 +12,8 @@ const int samples = 12;
 
 // From the eye to the surface at a pixel.
 vec3 surface_at(ivec2 pixel) {
-  return ray((vec2(pixel) + 0.5) / view.size) * axis_distance(fetch_clamped(depths, pixel).r);
+  pixel = clamp(pixel, ivec2(0), ivec2(view.size) - 1);
+  return ray((vec2(pixel) + 0.5) / view.size) * axis_distance(texelFetch(depths, pixel, 0).r);
 }
 
 void main() {
@@ -36,8 +37,8 @@ void main() {
     vec3 offset = surface_at(pixel + ivec2(round(vec2(cos(angle), sin(angle)) * reach))) - center;
     float distance_squared = dot(offset, offset) + 1e-8;
     float rise = dot(offset, normal) * inversesqrt(distance_squared);
-    hidden += saturate(rise - 0.15) * saturate(1.0 - distance_squared / square(1.5 * radius));
+    hidden += saturate(rise - 0.15) * saturate(1.5 - distance_squared / square(1.5 * radius));
   }
-  float open = square(saturate(1.0 - 1.6 * hidden / float(samples)));
+  float open = square(saturate(1.0 - 2.4 * hidden / float(samples)));
   imageStore(result, texel, vec4(mix(0.1, 1.0, open), along_axis, 0.0, 0.0));
 }
