@@ -56,12 +56,40 @@ Status check_image(const shader::Slot& slot, const ImageShape& shape, Range rang
   return {};
 }
 
+/// Whether an image at this entry is sure to be blended. Which separate sampler meets which image is not known, so
+/// that takes all of them.
+bool always_blended(const SlotTable& slots, const Entry* entries, std::uint32_t image) {
+  const auto blends = [entries](std::uint32_t entry) {
+    const Sampler sampler = sampler_from(entries[entry].extra);
+    return sampler.filter == Filter::linear || sampler.mip_filter == Filter::linear;
+  };
+  const shader::Slot& slot = *slots.elements[image].slot;
+  if (!slot.filtered || slot.comparison) {
+    return false;
+  }
+  if (slot.kind == SlotKind::combined) {
+    return blends(image);
+  }
+  for (std::uint32_t entry = 0; entry < slots.elements.size(); ++entry) {
+    if (slots.elements[entry].slot->kind == SlotKind::sampler && !blends(entry)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 /// Turns one entry into a descriptor.
 class Describer {
  public:
-  Describer(DeviceState& device, const Build& build, const FrameObjects& objects, const SlotTable::Element& element,
-            const Entry& entry)
-      : device_(device), build_(build), objects_(objects), element_(element), slot_(*element.slot), entry_(entry) {}
+  Describer(DeviceState& device, const Build& build, const FrameObjects& objects, const Entry* entries,
+            std::uint32_t index)
+      : device_(device),
+        build_(build),
+        objects_(objects),
+        element_(build.slots.elements[index]),
+        slot_(*element_.slot),
+        entry_(entries[index]),
+        blended_(always_blended(build.slots, entries, index)) {}
 
   Result<rhi::Descriptor> describe(rhi::BufferSpot uniforms) {
     rhi::Descriptor descriptor;
@@ -110,6 +138,10 @@ class Describer {
     if (const Status fits = check_image(slot_, image->desc().shape, range); !fits) {
       return mismatch(fits.error().message);
     }
+    if (const Format format = image->desc().shape.format; blended_ && !device_.rhi().support(format).filterable) {
+      return mismatch(
+          fmt::format("{} only through weft::sampler::nearest, since the device cannot filter it", info(format).name));
+    }
     const Usage usage = slot_.kind == SlotKind::storage_image ? Usage::storage : Usage::sampled;
     WEFT_TRY_SET(descriptor.view, image->view({range, slot_.view, usage}));
     return {};
@@ -145,6 +177,7 @@ class Describer {
   const SlotTable::Element& element_;
   const shader::Slot& slot_;
   const Entry& entry_;
+  bool blended_;
 };
 
 }  // namespace
@@ -204,7 +237,7 @@ Result<GroupCache::Pin> GroupCache::create(const Build& build, std::uint32_t ind
   const SlotTable::GroupEntries group = build.slots.groups[index];
   std::vector<rhi::Descriptor> descriptors(group.count);
   for (std::uint32_t i = 0; i < group.count; ++i) {
-    Describer describer(*device_, build, objects, build.slots.elements[group.first + i], entries[group.first + i]);
+    Describer describer(*device_, build, objects, entries, group.first + i);
     WEFT_TRY_SET(descriptors[i], describer.describe(uniforms));
   }
   WEFT_TRY_SET(Pin made, device_->rhi().create_group(*build.native, index, descriptors));

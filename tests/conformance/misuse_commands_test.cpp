@@ -101,6 +101,19 @@ TEST_F(Misuse, ResourcesThatDoNotSuitTheirSlot) {
   expect(slot_mismatch, "small", "", "block");
 }
 
+TEST_F(Misuse, BlendingTexelsThatCannotBeFiltered) {
+  const Pipeline lookup = fragment(R"(
+    layout(binding = 0) uniform utexture2D ids;
+    layout(binding = 1) uniform sampler how;
+    void main() { color = unpackUnorm4x8(textureLod(usampler2D(ids, how), uv, 0).x); })");
+  faulty().fullscreen("lookup", lookup, picture, {{"ids", cleared("ids", {Format::r32_uint})}});
+  expect(slot_mismatch, "lookup", "ids", "sampler::nearest");
+
+  const Image ids = filled(frame(), "ids", {Format::r32_uint}, Words{green});
+  frame().fullscreen("lookup", lookup, picture, {{"ids", ids}, {"how", sampler::nearest}});
+  EXPECT_EQ(run(frame(), picture), Words(16, green));
+}
+
 TEST_F(Misuse, PipelinesThatAreMissingBrokenOrUnsuitable) {
   faulty().dispatch("none", Kernel{}, {{"result", words}});
   expect(invalid_handle, "none", "");
