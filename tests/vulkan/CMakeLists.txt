@@ -37,6 +37,15 @@ foreach(suite conformance conformance-threads random-replays)
   weft_find_queues_layer(${suite}@three-queues)
 endforeach()
 
+if(TARGET weft)
+  add_test(NAME replay@three-queues
+           COMMAND ${CMAKE_COMMAND} -DWEFT=$<TARGET_FILE:weft> -DFRAME=${PROJECT_SOURCE_DIR}/bench/frames/deferred.json
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/replay_on_queues.cmake)
+  set_tests_properties(replay@three-queues PROPERTIES LABELS gpu ENVIRONMENT "${three_queues}"
+                       ENVIRONMENT_MODIFICATION XDG_CACHE_HOME=set:${PROJECT_BINARY_DIR}/tests/cache/three-queues)
+  weft_find_queues_layer(replay@three-queues)
+endif()
+
 find_package(glfw3 3.3 QUIET)
 find_package(X11 QUIET)
 if(TARGET glfw AND X11_FOUND)
