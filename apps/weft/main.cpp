@@ -67,7 +67,8 @@ Exit run(Command& command, const std::string& path) {
   const Result<Exit> outcome = command.run(*file);
   if (!outcome) {
     const Error& error = outcome.error();
-    const bool about_frame = !error.pass.empty() || !error.resource.empty() || error.where.line() != 0;
+    const bool about_frame = !error.pass.empty() || !error.resource.empty() ||
+                             error.code <= ErrorCode::limit_exceeded || error.where.line() != 0;
     return report(about_frame ? file->locate(error) : error);
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

@@ -100,8 +100,8 @@ UseDecl read_use(Fields& fields) {
   return use;
 }
 
-/// Builds a frame from a file's records. It reads on after a mistake, since the name of the pass at fault, or a
-/// version that explains the mistake, may come later.
+/// Builds a frame from a file's records. After a mistake it reads on until it has the name of the pass at fault, and
+/// the version, which may explain the mistake.
 class Reader final : public RecordSink {
  public:
   Reader(std::string_view text, FrameFileData& data) : text_(text), data_(data) {}
@@ -117,21 +117,24 @@ class Reader final : public RecordSink {
     return problem_ ? Status(Failure(error_of(*problem_))) : Status();
   }
 
-  bool take(const Record& record) override {
+  bool take(const Record& record, const Record& frame) override {
     Fields fields(record, problem_);
-    switch (record.place.section) {
-      case Section::frame: take_frame(fields); return true;
-      case Section::resource:
-        take_resource(fields, record.place);
-        return within(data_.resources.size(), limits::resources, "resources", record.place);
-      case Section::pass:
-        take_pass(fields, record.place);
-        return within(data_.passes.size(), limits::passes, "passes", record.place);
-      default:
-        data_.uses.push_back(read_use(fields));
-        use_links_.push_back(link(fields, Key::resource, Key::version, record.place));
-        return within(data_.uses.size(), limits::uses, "uses", record.place);
+    const Place& place = record.place;
+    if (place.section == Section::use) {
+      return problem_ || take_use(fields, place);
     }
+    if (place.section == Section::resource && !settled_) {
+      take_resource(fields, place);
+    } else if (place.section == Section::pass && !settled_) {
+      take_pass(fields, place);
+    }
+    settled_ = problem_.has_value();
+    if (place.section == Section::frame || (settled_ && frame.has(Key::version))) {
+      Fields top(frame, problem_);
+      take_frame(top);
+      return !problem_;
+    }
+    return true;
   }
 
   void complain(Problem problem) override {
@@ -169,8 +172,15 @@ class Reader final : public RecordSink {
     data_.name = fields.text(Key::name);
   }
 
+  bool take_use(Fields& fields, const Place& place) {
+    data_.uses.push_back(read_use(fields));
+    use_links_.push_back(link(fields, Key::resource, Key::version, place));
+    return within(data_.uses.size(), limits::uses, "uses", place);
+  }
+
   void take_resource(Fields& fields, const Place& place) {
     const std::uint32_t index = count_of(data_.resources);
+    within(index + 1, limits::resources, "resources", place);
     data_.resources.push_back(read_resource(fields));
     data_.resource_names.add(fields.text(Key::name), fields.text(Key::source), line_at(place.offset));
     if (const std::uint32_t other = std::exchange(entry(fields.text(Key::name)).second, index); other != no_index) {
@@ -184,6 +194,7 @@ class Reader final : public RecordSink {
 
   void take_pass(Fields& fields, const Place& place) {
     const std::uint32_t index = count_of(data_.passes);
+    within(index + 1, limits::passes, "passes", place);
     fields.require({Key::name, Key::kind});
     fields.holds(Key::uses, Value::Type::list, "a list");
     data_.passes.push_back({.uses_end = count_of(data_.uses),
@@ -294,6 +305,7 @@ class Reader final : public RecordSink {
   std::string_view text_;
   FrameFileData& data_;
   std::optional<Problem> problem_;
+  bool settled_ = false;  ///< There is a problem, and the pass or the resource that it is in has ended.
   Directory resources_;
   std::unordered_map<std::string_view, std::uint32_t> passes_;
   std::vector<Link> use_links_;

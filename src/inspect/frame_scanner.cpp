@@ -282,7 +282,7 @@ class Scanner {
     if (!open_.empty()) {
       ++open_.back().count;
     }
-    return sink_.take(records_[index_of(closed.section)]);
+    return sink_.take(records_[index_of(closed.section)], records_[index_of(Section::frame)]);
   }
 
   std::string_view text_;

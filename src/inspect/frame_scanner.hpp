@@ -80,8 +80,9 @@ class RecordSink {
  public:
   virtual ~RecordSink() = default;
 
-  /// Takes each object as it ends, so a pass's uses come before it. Gives false to stop the scan.
-  virtual bool take(const Record& record) = 0;
+  /// Takes each object as it ends, so a pass's uses come before it. `frame` is the top object as far as it has
+  /// come. Gives false to stop the scan.
+  virtual bool take(const Record& record, const Record& frame) = 0;
   /// Takes a fault in the objects' keys or nesting. The scan goes on.
   virtual void complain(Problem problem) = 0;
 };

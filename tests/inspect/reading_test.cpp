@@ -151,6 +151,8 @@ TEST(FrameFileReading, NamesAPassWhoseNameComesAfterTheMistake) {
 }
 
 TEST(FrameFileReading, BlamesANewerVersionForWhatItDoesNotKnow) {
+  EXPECT_TRUE(fails_with(parse(R"({"version": 3, "passes": [{"rays": 1}, {}]})"), ErrorCode::invalid_frame_file,
+                         {"version 3"}));
   EXPECT_TRUE(fails_with(parse(R"({"passes": [{"rays": 1}], "queues": {}, "version": 2})"),
                          ErrorCode::invalid_frame_file, {"version 2", "newer Weft"}));
 }
@@ -190,6 +192,14 @@ TEST(FrameFileReading, RefusesWhatPassesALimit) {
   const std::string path = folder.write("large.json", example);
   std::filesystem::resize_file(path, std::uintmax_t{limits::file_bytes} + 1);
   EXPECT_TRUE(fails_with(FrameFile::load(path), ErrorCode::limit_exceeded, {"large.json", "128 MiB"}));
+}
+
+TEST(FrameFileReading, RefusesOnePassTooMany) {
+  std::string text = R"({"version": 1, "resources": [], "passes": [)";
+  for (std::uint32_t i = 0; i <= limits::passes; ++i) {
+    text.append(R"({"kind":"copy","name":")").append(std::to_string(i)).append("\"},");
+  }
+  EXPECT_TRUE(fails_with(parse(text), ErrorCode::limit_exceeded, {"passes[1000000]", "limit of 1000000 passes"}));
 }
 
 TEST(FrameFileReading, PutsThePlannersErrorsAtTheirLine) {
