@@ -17,7 +17,7 @@ class Array {
   template <class... Args>
   void add(fmt::format_string<Args...> format, Args&&... args) {
     text_.append(text_.empty() ? "" : ",").append(lines_ ? "\n  " : text_.empty() ? "" : " ");
-    fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
+    text_ += fmt::format(format, std::forward<Args>(args)...);
   }
   [[nodiscard]] std::string text() const { return fmt::format("[{}]", text_); }
 
