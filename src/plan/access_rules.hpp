@@ -91,19 +91,20 @@ enum class Aspect : std::uint8_t { buffer, color, depth };
 
 Aspect aspect_of(const ResourceDecl& resource);
 
+inline constexpr auto rules_by_aspect = [] {
+  std::array<std::array<AccessRule, 32>, 3> rules{};
+  for (unsigned i = 0; i < access_count; ++i) {
+    rules[0][i] = rules[1][i] = rules[2][i] = access_rules[i];
+    rules[index_of(Aspect::buffer)][i].state.layout = Layout::undefined;
+  }
+  rules[index_of(Aspect::depth)][index_of(Access::resolve_write)] =
+      make_rule(Access::resolve_write, Stage::color_output, Layout::depth, Usage::depth);
+  return rules;
+}();
+
 /// The rule for `access`, a value of the enumeration, on a resource with this aspect.
-inline const AccessRule& rule_for(Access access, Aspect aspect) {
-  static constexpr auto table = [] {
-    std::array<std::array<AccessRule, 32>, 3> rules{};
-    for (unsigned i = 0; i < access_count; ++i) {
-      rules[0][i] = rules[1][i] = rules[2][i] = access_rules[i];
-      rules[index_of(Aspect::buffer)][i].state.layout = Layout::undefined;
-    }
-    rules[index_of(Aspect::depth)][index_of(Access::resolve_write)] =
-        make_rule(Access::resolve_write, Stage::color_output, Layout::depth, Usage::depth);
-    return rules;
-  }();
-  return table[index_of(aspect)][index_of(access)];
+constexpr const AccessRule& rule_for(Access access, Aspect aspect) {
+  return rules_by_aspect[index_of(aspect)][index_of(access)];
 }
 
 /// Adds the accesses and stages of `more` to `state`, which keeps its layout.

@@ -18,6 +18,24 @@ constexpr std::array<KindRule, 3> kind_rules{{
     {copy_accesses, Stage::none},
 }};
 
+/// The access rules within one kind of pass, by aspect and access. What that kind cannot do has no accesses, and an
+/// access by shaders has all the kind's stages.
+using PassRules = std::array<std::array<AccessRule, 32>, 3>;
+
+constexpr std::array<PassRules, kind_rules.size()> pass_rules = [] {
+  std::array<PassRules, kind_rules.size()> table{};
+  for (std::size_t kind = 0; kind < table.size(); ++kind) {
+    table[kind] = rules_by_aspect;
+    for (auto& rules : table[kind]) {
+      for (AccessRule& rule : rules) {
+        rule.state.accesses = rule.state.accesses & kind_rules[kind].legal;
+        rule.state.stages = rule.state.stages == Stage::none ? kind_rules[kind].shaders : rule.state.stages;
+      }
+    }
+  }
+  return table;
+}();
+
 [[gnu::cold]] Failure bad_access(const Workspace& work, std::uint32_t pass, const UseDecl& use) {
   const Structure& frame = work.frame;
   const std::uint32_t index = work.resources[use.version.resource()].actual;
@@ -85,36 +103,36 @@ class PassChecker {
         touch_at_(filled(touch_at, work.cells.size(), 0)) {}
 
   Status check() {
-    std::uint32_t first_use = 0;
+    std::uint32_t use = 0;
+    Pass* pass = work_.passes.data();
     for (const PassDecl& declared : frame_.passes) {
-      if (declared.uses_end < first_use || declared.uses_end > frame_.uses.size() ||
+      if (declared.uses_end < use || declared.uses_end > frame_.uses.size() ||
           index_of(declared.kind) >= kind_rules.size()) [[unlikely]] {
         return misuse(frame_, {pass_}, ErrorCode::invalid_call,
                       "has no known kind, or uses that the frame does not hold");
       }
-      kind_ = kind_rules[index_of(declared.kind)];
+      const PassRules& rules = pass_rules[index_of(declared.kind)];
       first_touch_ = touch_count_;
-      effects_ = Effect::none;
-      const std::uint32_t first_target = target_count_;
-      for (const std::uint32_t use : Indices(first_use, declared.uses_end)) {
-        if (!add_use(use)) [[unlikely]] {
+      pass->touches.first = touches_ + touch_count_;
+      pass->targets.first = target_count_;
+      pass->second_queue = Queue::graphics;
+      pass->live = true;
+      pass->effects = Effect::none;
+      for (const std::uint32_t end = declared.uses_end; use != end; ++use) {
+        if (!add_use(use, rules, *pass)) [[unlikely]] {
           return Failure(std::move(error_));
         }
       }
-      work_.passes[pass_] = {.touches = {touches_ + first_touch_, touches_ + touch_count_},
-                             .targets = {first_target, target_count_ - first_target},
-                             .effects = effects_};
-      if (target_count_ != first_target) {
+      pass->touches.last = touches_ + touch_count_;
+      pass->targets.count = target_count_ - pass->targets.first;
+      if (pass->targets.count != 0) {
         WEFT_TRY(check_attachments(work_, pass_));
       }
-      first_use = declared.uses_end;
+      ++pass;
       ++pass_;
     }
     work_.touch_count = touch_count_;
-    if (subresources_ > limits::subresources) {
-      return too_many_subresources();
-    }
-    return {};
+    return subresources_ > limits::subresources ? too_many_subresources() : Status{};
   }
 
  private:
@@ -122,51 +140,66 @@ class PassChecker {
     error_ = std::move(failure.value());
     return false;
   }
+  [[gnu::cold]] bool refuse_access(const UseDecl& use) { return refuse(bad_access(work_, pass_, use)); }
 
-  [[gnu::always_inline]] bool add_use(std::uint32_t index) {
+  [[gnu::always_inline]] bool add_use(std::uint32_t index, const PassRules& rules, Pass& pass) {
     const UseDecl& use = frame_.uses[index];
-    Version version = use.version;
-    if (version.resource() >= resources_.size() || version.bits != resources_[version.resource()].version.bits)
-        [[unlikely]] {
+    Resource* resource = use.version.resource() < resources_.size() ? &resources_[use.version.resource()] : nullptr;
+    std::uint32_t number = use.version.number();
+    if (resource == nullptr || use.version.bits != resource->version.bits) [[unlikely]] {
       if (!follow_handle(index)) {
         return false;
       }
-      version = work_.actual(version);
+      resource = &resources_[work_.actual(use.version).resource()];
+      number = work_.actual(use.version).number();
     }
-    Resource& resource = resources_[version.resource()];
     if (index_of(use.access) >= access_count) [[unlikely]] {
-      return refuse(bad_access(work_, pass_, use));
+      return refuse_access(use);
     }
-    const AccessRule& rule = rule_for(use.access, resource.aspect);
+    const AccessRule& rule = rules[index_of(resource->aspect)][index_of(use.access)];
+    if (!any(resource->legal, rule.state.accesses)) [[unlikely]] {
+      return refuse_access(use);
+    }
+    if (writes(use.access) && !advance(*resource, number)) [[unlikely]] {
+      return false;
+    }
     // It is built where it will most likely stay.
     Touch& touch = touches_[touch_count_];
     touch.state = rule.state;
-    touch.resource = version.resource();
+    touch.resource = resource->actual;
     touch.use = index;
-    touch.effect = rule.effect | resource.effect;
-    effects_ |= resource.effect;
-    if (rule.state.stages == Stage::none) {
-      touch.state.stages = use.detail == 0 ? kind_.shaders : static_cast<Stage>(use.detail) & kind_.shaders;
+    touch.effect = rule.effect | resource->effect;
+    pass.effects |= resource->effect;
+    if (use.detail != 0 && any(rule.state.stages, Stage::shaders)) {
+      touch.state.stages = rule.state.stages & static_cast<Stage>(use.detail);
+      if (touch.state.stages == Stage::none) [[unlikely]] {
+        return refuse_access(use);
+      }
     }
-    if (!any(resource.legal & kind_.legal, rule.state.accesses) || touch.state.stages == Stage::none) [[unlikely]] {
-      return refuse(bad_access(work_, pass_, use));
-    }
-    if (writes(use.access) && !advance(resource, version)) [[unlikely]] {
-      return false;
-    }
-    std::uint32_t cell = is_default(use.range) ? version.resource() : no_index;
+    return add_touch(use, *resource, touch);
+  }
+
+  [[gnu::always_inline]] bool add_touch(const UseDecl& use, const Resource& resource, Touch& touch) {
+    std::uint32_t subresources = resource.subresources;
+    std::uint32_t cell = resource.actual;
     if (resource.cuts != 0) {
-      cell = work_.only_cell(version.resource(), use.range);
-    }
-    if (cell == no_index || touch_at_[cell] > first_touch_) {
+      cell = work_.only_cell(cell, use.range);
+      if (cell == no_index) {
+        return add_cells(use);
+      }
+      subresources = std::uint32_t{work_.cells[cell].mip_count} * work_.cells[cell].layer_count;
+    } else if (!is_default(use.range)) {
       return add_cells(use);
     }
-    subresources_ += std::uint32_t{work_.cells[cell].mip_count} * work_.cells[cell].layer_count;
-    touch.cell = cell;
-    if (any(rule.state.accesses, attachment_accesses)) {
-      add_target(use, touch, work_.cells[cell], {touch_count_, 1});
+    if (touch_at_[cell] > first_touch_) {
+      return add_cells(use);
     }
+    subresources_ += subresources;
+    touch.cell = cell;
     touch_at_[cell] = ++touch_count_;
+    if (any(touch.state.accesses, attachment_accesses)) {
+      add_target(use, touch, work_.cells[cell], {touch_count_ - 1, 1});
+    }
     return true;
   }
 
@@ -186,15 +219,17 @@ class PassChecker {
     return true;
   }
 
-  bool advance(Resource& resource, Version version) {
-    if (version.number() >= resource.final_version) [[unlikely]] {
-      return refuse(overwritten(version.resource()));
+  bool advance(Resource& resource, std::uint32_t number) {
+    if (number >= resource.final_version) [[unlikely]] {
+      return refuse(overwritten(resource.actual));
     }
     if (resource.writer != pass_ + 1) {
       resource.writer = pass_ + 1;
-      resource.version_before = version.number();
+      resource.version_before = number;
     }
-    resource.version.bits = std::max(resource.version.bits, version.bits + Version::step);
+    if (number == resource.version.number()) {
+      resource.version.bits += Version::step;
+    }
     return true;
   }
 
@@ -245,6 +280,7 @@ class PassChecker {
     for (Pass& pass : std::span(work_.passes).first(pass_)) {
       pass.touches = {larger.data() + (pass.touches.first - touches_), larger.data() + (pass.touches.last - touches_)};
     }
+    work_.passes[pass_].touches.first = larger.data() + first_touch_;
     work_.touches = std::move(larger);
     touches_ = work_.touches.data();
   }
@@ -291,9 +327,7 @@ class PassChecker {
   std::uint64_t subresources_ = 0;
   // Of the current pass.
   std::uint32_t pass_ = 0;
-  KindRule kind_{};
   std::uint32_t first_touch_ = 0;
-  Effect effects_ = Effect::none;
   Error error_{};
 };
 

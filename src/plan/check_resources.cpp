@@ -309,10 +309,11 @@ Status add_resources(Workspace& work, std::vector<std::uint32_t>& placeholders) 
                         .actual = index,
                         .final_version = declared.final_version,
                         .cells = {index, 1},
+                        .subresources = shape.mips * shape.layers,
                         .legal = rule.legal,
                         .aspect = rule.aspect};
     cells[index] = {0, static_cast<std::uint8_t>(shape.mips), 0, static_cast<std::uint16_t>(shape.layers)};
-    subresources += shape.mips * shape.layers;
+    subresources += resources[index].subresources;
     if (any(declared.flags, ResourceFlags::imported)) {
       WEFT_TRY(add_import(work, index));
     }

@@ -78,12 +78,14 @@ std::uint32_t stack_group(Workspace& work, PlaceScratch& scratch) {
 void place_in_heaps(Workspace& work, PlaceScratch& scratch) {
   std::vector<Heap>& heaps = work.plan->heaps;
   work.block_count = 0;
-  const bool thorough = work.options.schedule == Schedule::small;
-  const Skyline::Goal goal{work.step_count, work.device->max_heap_bytes, thorough ? 1.001 : 1.029};
   while (!scratch.sorted.empty()) {
     const std::uint32_t first_block = work.block_count;
     const std::size_t first_heap = heaps.size();
     const std::uint32_t heap_class = stack_group(work, scratch);
+    // More attempts cost little where many passes have few blocks.
+    const bool thorough =
+        work.options.schedule == Schedule::small || (work.block_count - first_block) * 8 < work.order.size();
+    const Skyline::Goal goal{work.step_count, work.device->max_heap_bytes, thorough};
     scratch.skyline.pack(std::span(scratch.blocks).first(work.block_count).subspan(first_block), first_block, goal,
                          heaps, work.handovers);
     for (Heap& heap : std::span(heaps).subspan(first_heap)) {

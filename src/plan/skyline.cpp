@@ -1,5 +1,6 @@
 #include "plan/skyline.hpp"
 
+#include <cmath>
 #include <utility>
 
 namespace weft::planning {
@@ -11,8 +12,9 @@ constexpr std::uint32_t wide_reach = 1024;
 constexpr std::uint32_t narrow_reach = 8;
 constexpr std::int64_t looks_per_block = 64;
 
-/// A step weighs its share of the peak, squared so many times. The first suits most frames.
-constexpr std::array<unsigned, 4> attempts{4, 3, 2, 5};
+/// In order: the first suits most frames.
+constexpr std::array<Skyline::Taste, 6> tastes{{{3, true}, {4, false}, {3, false}, {5, true}, {2, true}, {1, false}}};
+
 /// What even an empty step weighs, so that of two idle blocks the longer-lived wins.
 constexpr double least_weight = 1e-6;
 
@@ -26,10 +28,11 @@ std::uint64_t Skyline::survey() {
   const std::span<StepFacts> steps = filled(steps_, goal_.step_count + 1, {});
   std::uint64_t largest = 0;
   for (const Block& block : blocks_) {
+    const std::uint64_t bytes = align_up(block.bytes, block.alignment);
     largest = std::max(largest, block.bytes + block.alignment);
-    steps[block.steps.first].live += block.bytes;
+    steps[block.steps.first].live += bytes;
     ++steps[block.steps.first].blocks;
-    steps[block.steps.last + 1].live -= block.bytes;
+    steps[block.steps.last + 1].live -= bytes;
   }
   safe_base_ = goal_.max_heap_bytes - std::min(largest, goal_.max_heap_bytes);
   StepFacts sum;
@@ -43,13 +46,13 @@ std::uint64_t Skyline::survey() {
 }
 
 /// Makes every block wait. Its worth is its steps' weight squared, so that one long block beats two short ones.
-void Skyline::appraise(std::uint64_t peak, unsigned squarings) {
+void Skyline::appraise(std::uint64_t peak, const Taste& taste) {
   const std::span<StepFacts> steps(steps_.data(), goal_.step_count + 1);
   const double scale = 1 / static_cast<double>(peak);
   double sum = 0;
   for (StepFacts& step : steps) {
     double weight = static_cast<double>(static_cast<std::int64_t>(step.live)) * scale;
-    for (unsigned left = squarings; left > 0; --left) {
+    for (unsigned left = taste.squarings; left > 0; --left) {
       weight *= weight;
     }
     step.weight_before = sum;
@@ -62,7 +65,11 @@ void Skyline::appraise(std::uint64_t peak, unsigned squarings) {
   for (Block& block : blocks_) {
     const StepFacts* last = &steps[block.steps.last];
     const double weight = last[1].weight_before - steps[block.steps.first].weight_before;
-    *node = {block.steps, &block, number++, 0, weight * weight, previous, node + 1, first + last->blocks};
+    double worth = weight * weight;
+    if (taste.likes_large) {
+      worth *= std::sqrt(std::sqrt(static_cast<double>(static_cast<std::int64_t>(block.bytes))));
+    }
+    *node = {block.steps, &block, number++, 0, worth, previous, node + 1, first + last->blocks};
     previous = node++;
   }
   *edge_ = {.steps = {goal_.step_count}, .previous = previous, .next = first, .after = first, .top = edge_top};
@@ -227,27 +234,27 @@ void Skyline::pack(std::span<Block> blocks, std::uint32_t first_number, const Go
   const std::uint64_t peak = survey();
   const std::size_t first_heap = heaps.size();
   const std::size_t first_handover = handovers.size();
-  const auto attempt = [&](unsigned squarings) {
+  const auto attempt = [&](const Taste& taste) {
     heaps.resize(first_heap);
     handovers.resize(first_handover);
-    appraise(peak, squarings);
+    appraise(peak, taste);
     return fill_heaps(heaps);
   };
   std::uint64_t least = ~std::uint64_t{0};
-  unsigned best = 0;
-  unsigned latest = 0;
-  for (const unsigned squarings : attempts) {
-    latest = squarings;
-    if (const std::uint64_t bytes = attempt(squarings); bytes < least) {
-      least = bytes;
-      best = squarings;
-    }
-    if (static_cast<double>(least) <= static_cast<double>(peak) * goal.good_enough) {
+  const Taste* best = tastes.data();
+  const Taste* latest = best;
+  for (const Taste& taste : tastes) {
+    if (least <= peak + peak / (goal.thorough ? 1000 : 34)) {
       break;
+    }
+    latest = &taste;
+    if (const std::uint64_t bytes = attempt(taste); bytes < least) {
+      least = bytes;
+      best = &taste;
     }
   }
   if (best != latest) {
-    attempt(best);
+    attempt(*best);
   }
 }
 

@@ -28,8 +28,14 @@ class Skyline {
   struct Goal {
     std::uint32_t step_count = 0;
     std::uint64_t max_heap_bytes = 0;
-    /// It tries other ways while it needs more than the peak of live bytes times this.
-    double good_enough = 1;
+    /// It tries other ways while it is 3% above the peak of live bytes, or with this, while it is above it at all.
+    bool thorough = false;
+  };
+
+  /// One way to judge blocks.
+  struct Taste {
+    unsigned squarings;  ///< A step weighs its share of the peak, squared so many times.
+    bool likes_large;    ///< Large blocks count for a little more, since they are hard to fit later.
   };
 
   /// Packs `blocks`, which are sorted by first step and numbered from `first_number` on, and appends to `heaps` and
@@ -71,7 +77,7 @@ class Skyline {
 
   static Node* first_waiting(Node* from);
   std::uint64_t survey();
-  void appraise(std::uint64_t peak, unsigned squarings);
+  void appraise(std::uint64_t peak, const Taste& taste);
   std::uint64_t fill_heaps(std::vector<Heap>& heaps);
   void fill_heap();
   void fill_dip(Node* left, Node* right, std::uint64_t base);

@@ -29,6 +29,7 @@ struct alignas(64) Resource {
   /// 0 unless some use takes a part of it. Then its entries in `Workspace::cuts` begin here: one for each mip and one
   /// more, which give the row of cells that begins there, and the same for layers and columns.
   std::uint32_t cuts = 0;
+  std::uint32_t subresources = 0;
   /// The accesses that its kind, its format and `allowed` permit.
   Accesses legal = Accesses::none;
   /// While passes are checked: one more than the last pass to write it, and its version's number before that pass.
