@@ -55,7 +55,7 @@ class Linker {
         }
         auto need = static_cast<std::uint16_t>(touch.state.layout);
         if (may_change_owner && any(work_.resources[touch.resource].import, ResourceFlags::exclusive)) {
-          need = static_cast<std::uint16_t>(need | index_of(pass.second_queue) << 8U);
+          need = static_cast<std::uint16_t>(need | index_of(pass.second_queue) << 3U);
         }
         add_reader(cell, {index, cell.readers, need, any(touch.effect, Effect::attached)});
         continue;
@@ -103,8 +103,12 @@ class Linker {
   bool has_owners_;
 };
 
-/// Gives each pass a key, so that rising keys are a legal order. By urgency, the pass with the longest run of steps
-/// after it comes first; the low half of a key is the pass's place in declared order.
+// A key's fields from the top: the falling number of steps that must follow the pass, its needs, and its place in
+// declared order.
+constexpr unsigned height_shift = 40;
+constexpr unsigned needs_shift = 24;
+
+/// Gives each pass a key, so that rising keys are a legal order.
 void rank_passes(const Workspace& work, std::span<std::uint64_t> keys, ReaderOrder reader_order) {
   std::uint32_t place = count_of(work.declared);
   for (const std::uint32_t pass : backwards(work.declared)) {
@@ -114,7 +118,7 @@ void rank_passes(const Workspace& work, std::span<std::uint64_t> keys, ReaderOrd
         keys[edge.from] = std::max(keys[edge.from], height + edge.gap);
       }
     }
-    keys[pass] = (~height << 32U) | --place;
+    keys[pass] = (~height << height_shift) | --place;
   }
 }
 
@@ -139,11 +143,21 @@ void settle_quarrels(Workspace& work, DependencyScratch& scratch, ReaderOrder re
   rank_passes(work, keys, reader_order);
   scratch.reordered.clear();
   for (const std::uint32_t last_reader : scratch.quarrels) {
+    for (std::uint32_t at = last_reader; reader_order == ReaderOrder::urgency && at != no_index;
+         at = scratch.readers[at].next) {
+      const Reader& reader = scratch.readers[at];
+      scratch.reordered.push_back(reader.pass);
+      // Equally urgent passes are independent and can be grouped by need, unless they may share a rendering scope.
+      if (work.passes[reader.pass].targets.count == 0) {
+        keys[reader.pass] |= std::uint64_t{1} << (needs_shift + reader.need % 16);
+      }
+    }
+  }
+  for (const std::uint32_t last_reader : scratch.quarrels) {
     scratch.ranks.clear();
     for (std::uint32_t at = last_reader; at != no_index; at = scratch.readers[at].next) {
       const Reader& reader = scratch.readers[at];
       scratch.ranks.push_back({keys[reader.pass], reader.pass, reader.need});
-      scratch.reordered.push_back(reader.pass);
     }
     std::ranges::sort(scratch.ranks, {}, &Rank::key);
     take_turns(work.graph, scratch.ranks);

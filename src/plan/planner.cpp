@@ -101,7 +101,19 @@ class Arranger {
     return fits(placed());
   }
 
+  /// Pooled objects take much more than the peak of live bytes, so only placing them tells what an order needs.
+  Status measure_pooled_budget() {
+    use_one_queue(work_, step_singly(work_, work_.declared));
+    find_lifetimes(work_, work_.declared);
+    WEFT_TRY(place_transients());
+    automatic_budget_ = placed() + automatic_allowance;
+    return {};
+  }
+
   Status arrange_fast() {
+    if (!work_.device->placed_memory && options_.budget == PlanOptions::automatic_budget) {
+      WEFT_TRY(measure_pooled_budget());
+    }
     if (work_.has_async && step_on_queues(work_, scratch_.queues)) {
       delay_passes(work_, scratch_.schedule);
       share_between_queues(work_, scratch_.queues);

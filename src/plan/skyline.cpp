@@ -6,14 +6,17 @@
 namespace weft::planning {
 namespace {
 
-// One row is chosen among so many blocks: many while the looks that each block pays for last, and then few. That
-// keeps packing linear when thousands of blocks are live at once.
+// A row is chosen among many blocks while the looks that each block pays for last. After that it takes the first
+// block that fits, of a few. That keeps packing linear when thousands of blocks are live at once.
 constexpr std::uint32_t wide_reach = 1024;
-constexpr std::uint32_t narrow_reach = 8;
+constexpr std::uint32_t narrow_reach = 64;
 constexpr std::int64_t looks_per_block = 64;
 
 /// In order: the first suits most frames.
 constexpr std::array<Skyline::Taste, 6> tastes{{{3, true}, {4, false}, {3, false}, {5, true}, {2, true}, {1, false}}};
+
+/// The only other attempt where looks run out. It wastes nothing if all blocks have one size.
+constexpr Skyline::Taste haste{.hasty = true};
 
 /// What even an empty step weighs, so that of two idle blocks the longer-lived wins.
 constexpr double least_weight = 1e-6;
@@ -73,7 +76,7 @@ void Skyline::appraise(std::uint64_t peak, const Taste& taste) {
     previous = node++;
   }
   *edge_ = {.steps = {goal_.step_count}, .previous = previous, .next = first, .after = first, .top = edge_top};
-  looks_ = looks_per_block * std::ssize(blocks_);
+  looks_ = taste.hasty ? 0 : looks_per_block * std::ssize(blocks_);
 }
 
 inline Skyline::Node* Skyline::first_waiting(Node* from) {
@@ -141,7 +144,8 @@ inline void Skyline::lay(Node* node, std::uint64_t base) {
   const std::uint32_t end_step = right->steps.first;
   const bool near_limit = base > safe_base_;
   for (bool saw_all = false; !saw_all;) {
-    const std::uint32_t reach = looks_ > 0 ? wide_reach : narrow_reach;
+    const bool hasty = looks_ <= 0;
+    const std::uint32_t reach = hasty ? narrow_reach : wide_reach;
     Candidate* const candidates = candidates_.data();
     std::uint32_t looks_left = reach;
     std::uint32_t count = 0;
@@ -151,13 +155,16 @@ inline void Skyline::lay(Node* node, std::uint64_t base) {
       if (at->steps.last < end_step &&
           (!near_limit || align_up(base, at->block->alignment) + at->block->bytes <= goal_.max_heap_bytes)) {
         candidates[count++].node = at;
+        if (hasty) {
+          break;
+        }
       }
     }
     looks_ -= reach - looks_left;
     if (count == 0) {
       break;
     }
-    saw_all = looks_left > 0;
+    saw_all = looks_left > 0 && !hasty;
     choose_row(candidates + count, at);
     for (const Candidate* candidate = candidates; candidate != candidates + count;) {
       if (candidate->next == nullptr) {
@@ -244,13 +251,13 @@ void Skyline::pack(std::span<Block> blocks, std::uint32_t first_number, const Go
   const Taste* best = tastes.data();
   const Taste* latest = best;
   for (const Taste& taste : tastes) {
-    if (least <= peak + peak / (goal.thorough ? 1000 : 34)) {
+    if (latest == &haste || least <= peak + peak / (goal.thorough ? 1000 : 34)) {
       break;
     }
-    latest = &taste;
-    if (const std::uint64_t bytes = attempt(taste); bytes < least) {
+    latest = &taste != tastes.data() && looks_ <= 0 ? &haste : &taste;
+    if (const std::uint64_t bytes = attempt(*latest); bytes < least) {
       least = bytes;
-      best = &taste;
+      best = latest;
     }
   }
   if (best != latest) {

@@ -34,8 +34,9 @@ class Skyline {
 
   /// One way to judge blocks.
   struct Taste {
-    unsigned squarings;  ///< A step weighs its share of the peak, squared so many times.
-    bool likes_large;    ///< Large blocks count for a little more, since they are hard to fit later.
+    unsigned squarings = 0;    ///< A step weighs its share of the peak, squared so many times.
+    bool likes_large = false;  ///< Large blocks count for a little more, since they are hard to fit later.
+    bool hasty = false;        ///< It always takes the first block that fits.
   };
 
   /// Packs `blocks`, which are sorted by first step and numbered from `first_number` on, and appends to `heaps` and
