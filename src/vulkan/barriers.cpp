@@ -82,11 +82,11 @@ constexpr ScopeTable scopes_of(Stage available) {
 }
 
 /// Every set of `Count` accesses from `First` on.
-template <unsigned First, unsigned Count>
+template <unsigned First, unsigned Count, VkAccessFlags2 Kept = ~VkAccessFlags2{0}>
 constexpr auto access_table = [] {
   std::array<VkAccessFlags2, std::size_t{1} << Count> table{};
   for (unsigned set = 1; set < table.size(); ++set) {
-    table[set] = table[set & (set - 1)] | single_accesses[First + std::countr_zero(set)];
+    table[set] = table[set & (set - 1)] | (single_accesses[First + std::countr_zero(set)] & Kept);
   }
   return table;
 }();
@@ -96,15 +96,17 @@ constexpr std::array<ScopeTable, queue_count> scopes{
 constexpr const auto& read_table = access_table<0, first_write>;
 constexpr const auto& write_table = access_table<first_write, access_count - first_write>;
 
+/// Only writes need to be made available.
+constexpr const auto& source_table = access_table<first_write, access_count - first_write, all_writes>;
+
 /// Fills the four masks that all kinds of barrier have.
 template <class Native>
 [[gnu::always_inline]] inline void set_masks(Native& native, const ScopeTable& table, SyncState before,
                                              SyncState after) {
   const Scope& source = table.data()[index_of(before.stages)];
   const Scope& target = table.data()[index_of(after.stages)];
-  // Only writes need to be made available.
   native.srcStageMask = source.stages;
-  native.srcAccessMask = write_table.data()[index_of(before.accesses) >> first_write] & source.accesses & all_writes;
+  native.srcAccessMask = source_table.data()[index_of(before.accesses) >> first_write] & source.accesses;
   native.dstStageMask = target.stages;
   native.dstAccessMask = (read_table.data()[index_of(after.accesses) % read_table.size()] |
                           write_table.data()[index_of(after.accesses) >> first_write]) &
@@ -123,6 +125,21 @@ template <class Native>
   native.subresourceRange = subresources(aspects_of(format), barrier.range);
 }
 
+[[gnu::always_inline]] inline void set_global(BarrierCall& call, const ScopeTable& table, SyncState before,
+                                              SyncState after) {
+  if ((before.stages | after.stages) == Stage::none) {
+    call.info.memoryBarrierCount = 0;
+    return;
+  }
+  call.info.memoryBarrierCount = 1;
+  call.info.pMemoryBarriers = &call.global;
+  set_masks(call.global, table, before, after);
+  if (contains(before.stages & after.stages, Stage::all)) [[unlikely]] {
+    call.global.srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT;
+    call.global.dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT;
+  }
+}
+
 void join(SyncState& sum, const SyncState& more) {
   sum.accesses |= more.accesses;
   sum.stages |= more.stages;
@@ -137,8 +154,10 @@ VkPipelineStageFlags2 native_stages(Stage stages, Queue queue) {
 void BarrierStore::reset(const Structure& frame, std::span<rhi::Resource* const> resources, std::size_t barriers) {
   declarations_ = frame.resources.data();
   resources_ = resources.empty() ? nullptr : resources.data();
-  if (images_.size() < barriers) {
-    images_.resize(barriers, {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2});
+  if (images_.size() < barriers || std::exchange(images_name_families_, false)) {
+    images_.assign(barriers, {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2,
+                              .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                              .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED});
     image_resources_.resize(barriers);
     buffers_.reserve(barriers);
   }
@@ -147,51 +166,57 @@ void BarrierStore::reset(const Structure& frame, std::span<rhi::Resource* const>
   buffer_resources_.clear();
 }
 
-void BarrierStore::translate(std::span<const Barrier> barriers, Queue queue, BarrierCall& call) {
-  const ScopeTable& table = scopes[index_of(queue)];
-  const std::uint32_t first_image = image_count_;
-  const std::size_t first_buffer = buffers_.size();
-  SyncState before;
-  SyncState after;
-  for (const Barrier& barrier : barriers) {
-    if (barrier.from != barrier.to) [[unlikely]] {
-      transfer(barrier, queue);
-      continue;
-    }
-    if (barrier.before.layout != barrier.after.layout && barrier.after.layout != Layout::undefined) {
-      VkImageMemoryBarrier2& native = images_.data()[image_count_];
-      image_resources_.data()[image_count_++] = barrier.resource;
-      set_image(native, table, barrier, declarations_[barrier.resource].shape.format);
-      native.srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
-      native.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
-      native.image =
-          resources_ != nullptr ? handle_of(*static_cast<rhi::Image*>(resources_[barrier.resource])) : VK_NULL_HANDLE;
-      if (!barrier.first_use || native.srcAccessMask == 0) {
-        continue;
-      }
-    }
-    join(before, barrier.before);
-    join(after, barrier.after);
-  }
-  call.info = {.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
-               .memoryBarrierCount = (before.stages | after.stages) != Stage::none ? 1U : 0U,
-               .pMemoryBarriers = &call.global,
-               .bufferMemoryBarrierCount = static_cast<std::uint32_t>(buffers_.size() - first_buffer),
-               .pBufferMemoryBarriers = buffers_.data() + first_buffer,
-               .imageMemoryBarrierCount = image_count_ - first_image,
-               .pImageMemoryBarriers = images_.data() + first_image};
-  if (call.info.memoryBarrierCount != 0) {
-    call.global.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2;
-    call.global.pNext = nullptr;
-    set_masks(call.global, table, before, after);
-    if (contains(before.stages & after.stages, Stage::all)) [[unlikely]] {
-      call.global.srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT;
-      call.global.dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT;
-    }
+void BarrierStore::translate(std::span<const Step> steps, const Barrier* barriers, Queue queue, BarrierCall* calls) {
+  if (resources_ != nullptr) {
+    translate_steps<true>(steps, barriers, queue, calls);
+  } else {
+    translate_steps<false>(steps, barriers, queue, calls);
   }
 }
 
-void BarrierStore::transfer(const Barrier& barrier, Queue queue) {
+template <bool WithHandles>
+void BarrierStore::translate_steps(std::span<const Step> steps, const Barrier* barriers, Queue queue,
+                                   BarrierCall* calls) {
+  const ScopeTable& table = scopes[index_of(queue)];
+  const ResourceDecl* declarations = declarations_;
+  VkImageMemoryBarrier2* image = images_.data() + image_count_;
+  std::uint32_t* resource = image_resources_.data() + image_count_;
+  for (const Step& step : steps) {
+    BarrierCall& call = *calls++;
+    call.info.bufferMemoryBarrierCount = 0;
+    call.info.pImageMemoryBarriers = image;
+    const std::uint32_t* first_resource = resource;
+    SyncState before;
+    SyncState after;
+    for (const Barrier& barrier : std::span(barriers + step.barriers.first, step.barriers.count)) {
+      if (barrier.from != barrier.to) [[unlikely]] {
+        if (transfer(barrier, queue, *image, call.info)) {
+          *resource++ = barrier.resource;
+          ++image;
+        }
+        continue;
+      }
+      if (barrier.before.layout != barrier.after.layout) {
+        VkImageMemoryBarrier2& native = *image++;
+        *resource++ = barrier.resource;
+        set_image(native, table, barrier, declarations[barrier.resource].shape.format);
+        native.image =
+            WithHandles ? handle_of(*static_cast<rhi::Image*>(resources_[barrier.resource])) : VK_NULL_HANDLE;
+        if (native.srcAccessMask == 0 || !barrier.first_use) {
+          continue;
+        }
+      }
+      join(before, barrier.before);
+      join(after, barrier.after);
+    }
+    call.info.imageMemoryBarrierCount = static_cast<std::uint32_t>(resource - first_resource);
+    set_global(call, table, before, after);
+  }
+  image_count_ = static_cast<std::uint32_t>(resource - image_resources_.data());
+}
+
+[[gnu::cold]] bool BarrierStore::transfer(const Barrier& barrier, Queue queue, VkImageMemoryBarrier2& image,
+                                          VkDependencyInfo& call) {
   const ScopeTable& table = scopes[index_of(queue)];
   const ResourceDecl& declared = declarations_[barrier.resource];
   const rhi::Resource* resource = resources_ != nullptr ? resources_[barrier.resource] : nullptr;
@@ -200,19 +225,20 @@ void BarrierStore::transfer(const Barrier& barrier, Queue queue) {
     native.dstQueueFamilyIndex = families_[index_of(barrier.to)];
   };
   if (declared.kind == ResourceKind::image) {
-    VkImageMemoryBarrier2& native = images_[image_count_];
-    image_resources_[image_count_++] = barrier.resource;
-    set_image(native, table, barrier, declared.shape.format);
-    set_families(native);
-    native.image = resource != nullptr ? handle_of(*static_cast<const rhi::Image*>(resource)) : VK_NULL_HANDLE;
-  } else {
-    VkBufferMemoryBarrier2& native = buffers_.emplace_back(
-        VkBufferMemoryBarrier2{.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2, .size = VK_WHOLE_SIZE});
-    buffer_resources_.push_back(barrier.resource);
-    set_masks(native, table, barrier.before, barrier.after);
-    set_families(native);
-    native.buffer = resource != nullptr ? handle_of(*static_cast<const rhi::Buffer*>(resource)) : VK_NULL_HANDLE;
+    set_image(image, table, barrier, declared.shape.format);
+    set_families(image);
+    images_name_families_ = true;
+    image.image = resource != nullptr ? handle_of(*static_cast<const rhi::Image*>(resource)) : VK_NULL_HANDLE;
+    return true;
   }
+  VkBufferMemoryBarrier2& native = buffers_.emplace_back(
+      VkBufferMemoryBarrier2{.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2, .size = VK_WHOLE_SIZE});
+  buffer_resources_.push_back(barrier.resource);
+  set_masks(native, table, barrier.before, barrier.after);
+  set_families(native);
+  native.buffer = resource != nullptr ? handle_of(*static_cast<const rhi::Buffer*>(resource)) : VK_NULL_HANDLE;
+  call.pBufferMemoryBarriers = &native - call.bufferMemoryBarrierCount++;
+  return false;
 }
 
 }  // namespace weft::vulkan

@@ -12,8 +12,8 @@ VkPipelineStageFlags2 native_stages(Stage stages, Queue queue = Queue::graphics)
 
 /// What one barrier call is made of.
 struct BarrierCall {
-  VkDependencyInfo info;
-  VkMemoryBarrier2 global;
+  VkDependencyInfo info{.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO};
+  VkMemoryBarrier2 global{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2};
 };
 
 /// Turns Weft's barriers into Vulkan's, and holds the results.
@@ -31,15 +31,22 @@ class BarrierStore {
 
   /// Forgets all, and makes room for this many barriers. With no `resources`, the results have no handles.
   void reset(const Structure& frame, std::span<rhi::Resource* const> resources, std::size_t barriers);
-  /// Fills `call`, which must not move, and which stays valid until the next `reset`.
-  void translate(std::span<const Barrier> barriers, Queue queue, BarrierCall& call);
+  /// Fills one of `calls` for each step. They must not move, and stay valid until the next `reset`.
+  void translate(std::span<const Step> steps, const Barrier* barriers, Queue queue, BarrierCall* calls);
+  void translate(std::span<const Barrier> barriers, Queue queue, BarrierCall& call) {
+    const Step step{.barriers = {0, count_of(barriers)}};
+    translate({&step, 1}, barriers.data(), queue, &call);
+  }
 
   /// Appends what `call` promises, as far as Weft's terms can say it. It reads nothing but the native structures and
   /// which resource each belongs to.
   void raise(const BarrierCall& call, Queue queue, const Structure& frame, std::vector<Barrier>& raised) const;
 
  private:
-  void transfer(const Barrier& barrier, Queue queue);
+  template <bool WithHandles>
+  void translate_steps(std::span<const Step> steps, const Barrier* barriers, Queue queue, BarrierCall* calls);
+  /// Gives whether the barrier is an image's, and so has taken `image`.
+  bool transfer(const Barrier& barrier, Queue queue, VkImageMemoryBarrier2& image, VkDependencyInfo& call);
 
   Families families_;
   const ResourceDecl* declarations_ = nullptr;
@@ -47,6 +54,7 @@ class BarrierStore {
   std::vector<VkImageMemoryBarrier2> images_;
   std::vector<std::uint32_t> image_resources_;
   std::uint32_t image_count_ = 0;
+  bool images_name_families_ = false;
   std::vector<VkBufferMemoryBarrier2> buffers_;
   std::vector<std::uint32_t> buffer_resources_;
 };

@@ -60,13 +60,7 @@ Status Lowering::lower(const Structure& frame, const Plan& plan, std::span<rhi::
     calls_.resize(plan.steps.size());
   }
   for (const Batch& batch : plan.batches) {
-    BarrierCall* call = calls_.data() + batch.steps.first;
-    for (const Step& step : batch.steps.of(plan.steps)) {
-      if (step.barriers.count != 0) {
-        store_.translate(step.barriers.of(plan.barriers), batch.queue, *call);
-      }
-      ++call;
-    }
+    store_.translate(batch.steps.of(plan.steps), plan.barriers.data(), batch.queue, calls_.data() + batch.steps.first);
   }
   return resources.empty() && !frame.resources.empty() ? Status{} : lower_scopes(frame, plan, resources);
 }
