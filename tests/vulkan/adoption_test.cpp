@@ -265,6 +265,32 @@ TEST_F(Adoption, CallbacksGetTheHandlesOfWhatTheyDeclared) {
                  ErrorCode::range_out_of_bounds, {"native", "adoption_test.cpp"}));
 }
 
+TEST_F(Adoption, AViewportThatOnePassSetsDoesNotReachTheNext) {
+  Gpu gpu = vulkan::adopt(create_device(), verified).value();
+  const Pipeline tint = gpu.pipeline({.fragment = Shader::glsl(tint_shader)});
+  const Texture white = gpu.texture("white", {.format = Format::r8_unorm}, bytes_of(std::uint8_t{255}));
+  const std::array<std::function<void(Draw&)>, 3> narrowings{
+      [](Draw& draw) { draw.viewport({0, 0, 1, 1}); }, [](Draw& draw) { draw.scissor({0, 0, 1, 1}); },
+      [&](Draw& draw) {
+        const VkRect2D corner{{0, 0}, {1, 1}};
+        vk.vkCmdSetScissor(vulkan::command_buffer(draw), 0, 1, &corner);
+      }};
+  for (const auto& narrow : narrowings) {
+    Frame frame = gpu.frame();
+    Image first = frame.image("first", {.format = Format::r8_unorm, .size = {2, 2}});
+    Image second = frame.image("second", frame.describe(first));
+    frame.raster("narrow", {.color = {{first, clear()}}}, {}, narrow);
+    frame.raster("fill", {.color = {{second, clear()}}}, {{first, Access::sampled}}, [&](Draw& draw) {
+      draw.pipeline(tint);
+      draw.bind({{"source", white}, {"gain", 1.0F}});
+      draw.draw(3);
+    });
+    const Readback ticket = frame.readback("look", second);
+    ASSERT_OK(frame.submit());
+    EXPECT_THAT(values<std::uint8_t>(ticket), ElementsAre(255, 255, 255, 255));
+  }
+}
+
 /// On a driver with three queues, as validation sees it.
 class ThreeQueues : public Adoption {
  protected:
