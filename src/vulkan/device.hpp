@@ -29,7 +29,9 @@ struct Facts {
   VkPhysicalDeviceVulkan13Properties vulkan13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
   VkPhysicalDeviceMemoryProperties memory{};
   DeviceFeatures enabled{};  ///< Without its extensions.
+    bool validating = false;
   bool swapchains = false;
+
   bool present_fences = false;
   /// Once lavapipe has bound a pipeline without colour targets, it blends all targets like the first for the rest of
   /// the command buffer. There such pipelines get one unused target.

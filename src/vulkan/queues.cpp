@@ -128,6 +128,12 @@ Result<std::unique_ptr<rhi::Timestamps>> Device::create_timestamps(std::uint32_t
 }
 
 Status Device::submit(const rhi::Submission& submission) {
+  // When the host sees a frame end on the graphics queue, validation forgets that queue's accesses, but not those of
+  // the queues that it waited for, and takes them for hazards. Looking at their timeline makes it forget them too.
+  if (submission.queue != Queue::graphics && facts_.validating) [[unlikely]] {
+    static_cast<void>(submission.signal.timeline->reached());
+  }
+
   const VkResult result = with_queue(submission.queue, [&](VkQueue queue) {
     translate(submission, scratch_);
     const VkSubmitInfo2 native = scratch_.submit_info();

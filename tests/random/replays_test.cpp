@@ -26,7 +26,7 @@ class RandomReplays : public GpuTest {
       const std::vector<std::string> messages = take_messages();
       // Some drivers lack a format or a feature.
       const bool unsupported = !outcome && outcome.error().code == ErrorCode::unsupported;
-            if (unsupported) {
+      if (unsupported) {
         refusals_.insert(outcome.error().message);
       }
       ++(unsupported ? refused_ : run_);
@@ -38,7 +38,7 @@ class RandomReplays : public GpuTest {
     });
     ASSERT_TRUE(report.empty()) << report;
     fmt::print("{} trials ran, {} were beyond the device or the replay\n", run_, refused_);
-        EXPECT_GE(2 * run_, refused_) << testing::PrintToString(refusals_);
+    EXPECT_GE(2 * run_, refused_) << testing::PrintToString(refusals_);
   }
 
   GraphOptions graph_options(const PlanOptions& plan, Dice& dice) {
@@ -54,9 +54,8 @@ class RandomReplays : public GpuTest {
  private:
   ThreadPerJob jobs_;
   int run_ = 0;
-    int refused_ = 0;
+  int refused_ = 0;
   std::set<std::string> refusals_;
-
 };
 
 TEST_F(RandomReplays, GiveTheSerialChecksum) {
@@ -72,6 +71,18 @@ TEST_F(RandomReplays, GiveTheSerialChecksum) {
       });
     });
   });
+}
+
+// Shrunk from a random frame. It needs a device with a compute queue to show anything.
+TEST_F(RandomReplays, AnAsyncReadIsOverOnceItsFrameHasBeenWaitedFor) {
+  Sketch sketch;
+  const std::uint32_t data = sketch.buffer("data");
+  const PassFlags async = PassFlags::async | PassFlags::side_effect;
+  sketch.pass("write", PassKind::compute, {{data, Access::storage_write}}, async);
+  sketch.pass("read", PassKind::compute, {{data, Access::storage_read}}, async);
+  sketch.pass("replace", PassKind::compute, {{data, Access::storage_write}}, PassFlags::side_effect);
+  Graph graph = gpu().make_graph({.plan = {.force_async = true}, .frames_in_flight = 1, .verify = true});
+  EXPECT_OK(Replayer(gpu()).run(graph, Declared(sketch).structure(), 3));
 }
 
 /// A frame, and its twin for the serial reference.
