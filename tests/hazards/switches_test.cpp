@@ -177,14 +177,16 @@ Result<const Plan*> plan_async_pass(Gpu& gpu, Graph& graph, bool ownership_trans
   return frame.plan();
 }
 
-TEST_P(Switches, NoAsyncKeepsToTheGraphicsQueue) {
-  base.plan.force_async = true;
+TEST_P(Switches, ForceAsyncLeavesTheGraphicsQueueAndNoAsyncKeepsToIt) {
   const auto batches = [this](Graph graph) {
     const Result<const Plan*> plan = plan_async_pass(gpu(), graph, false);
     EXPECT_OK(plan);
     return plan ? (*plan)->batches.size() : 0;
   };
-  EXPECT_GT(batches(plain()), 1U);
+  EXPECT_EQ(batches(plain()), 1U);
+  EXPECT_GT(batches(switched("force-async", [](GraphOptions& options) { options.plan.force_async = true; })), 1U);
+  base.plan.force_async = true;
+
   EXPECT_EQ(batches(switched("no-async", [](GraphOptions& options) { options.plan.async = false; })), 1U);
 }
 

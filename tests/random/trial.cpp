@@ -33,7 +33,7 @@ class Shrinker {
       : best_(std::move(trial)), property_(property), kind_(kind_of(property(best_))) {}
 
   Trial run() {
-    for (std::string before; before != describe(best_);) {
+    for (std::string before; !kind_.empty() && before != describe(best_);) {
       before = describe(best_);
       remove_parts();
       simplify_parts();
@@ -141,9 +141,11 @@ std::string check_trials(std::uint64_t count, const Repertoire& repertoire, cons
   for (const std::uint64_t seed : seeds(count)) {
     Trial trial = random_trial(seed, repertoire);
     if (const std::string failure = property(trial); !failure.empty()) {
-      trial = shrink(std::move(trial), property);
-      return fmt::format("WEFT_RANDOM_SEED={} fails with\n{}\nShrunk, it fails with\n{}\n{}", seed, failure,
-                         property(trial), describe(trial));
+      Trial shrunk = shrink(trial, property);
+      // A failure that depends on timing, or on earlier trials, may not come again.
+      const std::string again = property(shrunk);
+      return fmt::format("WEFT_RANDOM_SEED={} fails{} with\n{}\n{}", seed, again.empty() ? "" : ", shrunk,",
+                         again.empty() ? failure : again, describe(again.empty() ? trial : shrunk));
     }
   }
   return {};
