@@ -12,7 +12,7 @@ namespace demo {
 
 namespace {
 
-weft::Result<renderer::Scene> load_scene(const std::string& path) {
+weft::Result<renderer::Scene> load_scene(const std::string& path, weft::Size size) {
   if (path.empty()) {
     return renderer::landscape();
   }
@@ -20,12 +20,12 @@ weft::Result<renderer::Scene> load_scene(const std::string& path) {
     for (const std::string& warning : model.warnings) {
       fmt::print(stderr, "weft-demo: warning: {}: {}\n", path, warning);
     }
-    return renderer::stage(std::move(model.scene));
+    return renderer::stage(std::move(model.scene), static_cast<float>(size.width) / static_cast<float>(size.height));
   });
 }
 
 weft::Status run(const Options& options) {
-  const weft::Result<renderer::Scene> scene = load_scene(options.model);
+  const weft::Result<renderer::Scene> scene = load_scene(options.model, options.size);
   if (!scene) {
     return tl::unexpected(scene.error());
   }

@@ -24,7 +24,7 @@ class Shadows {
 
   explicit Shadows(const weft::Gpu& gpu) {
     weft::PipelineDesc desc{
-        .vertex = shader("shadow.vert"), .streams = {ObjectPainter::vertex_stream()}, .depth = {.slope_bias = -1.5F}};
+        .vertex = shader("shadow.vert"), .streams = {ObjectPainter::vertex_stream()}, .depth = {.slope_bias = -1}};
     solid_ = gpu.pipeline(desc);
     desc.fragment = shader("shadow.frag");
     desc.defines = {{"DISCARDS"}};

@@ -14,8 +14,9 @@ namespace gltf {
 
 namespace {
 
-constexpr std::array<std::string_view, 4> supported_extensions{"KHR_materials_emissive_strength", "KHR_materials_unlit",
-                                                               "KHR_mesh_quantization", "KHR_texture_transform"};
+constexpr std::array<std::string_view, 5> supported_extensions{"KHR_lights_punctual", "KHR_materials_emissive_strength",
+                                                               "KHR_materials_unlit", "KHR_mesh_quantization",
+                                                               "KHR_texture_transform"};
 
 bool is_supported(const std::string& extension) {
   return std::ranges::find(supported_extensions, extension) != supported_extensions.end();
@@ -117,12 +118,26 @@ std::map<int, glm::mat4> world_transforms(const tinygltf::Model& file) {
   return placed;
 }
 
+Light read_light(const tinygltf::Light& source, const glm::mat4& transform) {
+  // The renderer's light is in watts, of which the sun gives 10 to a square metre, and a watt is 683 lumens.
+  const glm::vec3 color = vector_of(source.color, glm::vec3(1)) * static_cast<float>(source.intensity / 683);
+  const float faint_distance = std::sqrt(std::max({color.r, color.g, color.b, 1e-9F}) / 0.005F);
+  Light light{transform[3], source.range > 0 ? static_cast<float>(source.range) : faint_distance, color, 0.01F};
+  if (source.type == "spot") {
+    const auto outer = static_cast<float>(std::cos(source.spot.outerConeAngle));
+    const auto inner = static_cast<float>(std::cos(source.spot.innerConeAngle));
+    light.cone = glm::vec4(-glm::normalize(glm::vec3(transform[2])), -outer) / std::max(inner - outer, 0.001F);
+  }
+  return light;
+}
+
 class Loader {
  public:
   explicit Loader(const std::string& path) : file_(parse(path)), transforms_(world_transforms(file_)) {}
 
   Model load() && {
     for (const auto& [index, transform] : transforms_) {
+      add_light(index, transform);
       if (const tinygltf::Node& node = file_.nodes[index]; node.mesh >= 0) {
         for (Object object : objects_of(node)) {
           // A skin's joints place its vertices in the world.
@@ -186,6 +201,21 @@ class Loader {
     return entry->second;
   }
 
+  void add_light(int node, const glm::mat4& transform) {
+    const tinygltf::Value& index = member(file_.nodes[node].extensions, "KHR_lights_punctual", "light");
+    if (!index.IsNumber()) {
+      return;
+    }
+    const tinygltf::Light& light = checked(file_.lights, index.GetNumberAsInt(), "light");
+    if (light.type == "directional") {
+      model_.warnings.push_back("the sun replaces the directional light of " + item("node", node));
+    } else if (model_.scene.lights.size() < max_lights) {
+      model_.scene.lights.push_back(read_light(light, transform));
+    } else if (!std::exchange(too_many_lights_, true)) {
+      model_.warnings.push_back("only the first " + std::to_string(max_lights) + " lights shine");
+    }
+  }
+
   std::uint32_t material(int index) {
     if (!materials_.contains(index)) {
       materials_[index] = model_.scene.add(read_material(file_, index, model_.scene, pictures_));
@@ -199,6 +229,7 @@ class Loader {
   std::map<std::tuple<int, int, std::vector<double>>, std::vector<Object>> meshes_;
   std::map<int, std::uint32_t> materials_;
   std::map<int, std::uint32_t> pictures_;
+  bool too_many_lights_ = false;
 };
 
 }  // namespace

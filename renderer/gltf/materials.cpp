@@ -9,13 +9,6 @@ namespace renderer::gltf {
 
 namespace {
 
-/// A member of an extension's object. It is null if either is missing.
-const tinygltf::Value& member(const tinygltf::ExtensionMap& extensions, const char* extension, const char* name) {
-  static const tinygltf::Value null;
-  const auto found = extensions.find(extension);
-  return found != extensions.end() && found->second.Has(name) ? found->second.Get(name) : null;
-}
-
 float number(const tinygltf::Value& value, float fallback) {
   return value.IsNumber() ? static_cast<float>(value.GetNumberAsDouble()) : fallback;
 }

@@ -32,6 +32,14 @@ Vector vector_of(const std::vector<double>& numbers, Vector fallback) {
   return fallback;
 }
 
+/// A member of an extension's object. It is null if either is missing.
+inline const tinygltf::Value& member(const tinygltf::ExtensionMap& extensions, const char* extension,
+                                     const char* name) {
+  static const tinygltf::Value null;
+  const auto found = extensions.find(extension);
+  return found != extensions.end() && found->second.Has(name) ? found->second.Get(name) : null;
+}
+
 std::span<const unsigned char> read_view(const tinygltf::Model& file, int view);
 
 /// An accessor's elements, of any component type. Components that it lacks come from `rest`, and a matrix gives

@@ -70,8 +70,8 @@ Picture clouds() {
 Picture stone() {
   return make("stone", 256, 256, [](glm::vec2 uv) {
     const float grey = 0.8F + 0.13F * tiling_noise(uv, 4, 6, 3) + 0.08F * tiling_noise(uv, 64, 2, 4);
-    const float lichen = glm::smoothstep(0.28F, 0.4F, tiling_noise(uv, 8, 5, 5));
-    return glm::vec4(glm::mix(glm::vec3(grey), {1, 1, 0.86F}, 0.8F * lichen), 1);
+    const float lichen = glm::smoothstep(0.25F, 0.5F, tiling_noise(uv, 16, 4, 5) + 0.5F * tiling_noise(uv, 2, 2, 6));
+    return glm::vec4(glm::mix(glm::vec3(grey), {1, 1, 0.86F}, 0.6F * lichen), 1);
   });
 }
 

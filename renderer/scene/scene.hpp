@@ -84,12 +84,14 @@ struct Object {
   glm::vec2 distances{0, endless};
 };
 
-/// A point light, laid out as in lights.glsl.
+/// A point or spot light, laid out as in lights.glsl.
 struct Light {
   glm::vec3 position{0};
   float range = 1;
   glm::vec3 color{1};  ///< What a surface one metre away receives.
   float radius = 0.1F;
+  /// The share that shines in a direction is the square of the product of this with (direction, 1), from 0 to 1.
+  glm::vec4 cone{0, 0, 0, 1};
 };
 
 /// A picture that is projected on objects.

@@ -1,5 +1,6 @@
 #include "renderer/scene/stage.hpp"
 
+#include <algorithm>
 #include <glm/geometric.hpp>
 #include <glm/trigonometric.hpp>
 
@@ -57,33 +58,41 @@ void resize(Scene& scene) {
   for (Object& object : scene.objects) {
     object.transform = transform * object.transform;
   }
+  for (Light& light : scene.lights) {
+    light.position = transform * glm::vec4(light.position, 1);
+    light.range *= scale;
+    light.radius *= scale;
+    light.color *= scale * scale;
+  }
   scene.camera.target = {0, (high.y - low.y) / 2 * scale, 0};
 }
 
-/// Backs the camera away until the scene fits in a square picture.
-void frame_all(Scene& scene) {
+/// Backs the camera away until the scene fits in the picture.
+void frame_all(Scene& scene, float aspect) {
   Camera& camera = scene.camera;
+  // The flatter the model, the more it is seen from above.
+  camera.angles = {-24, glm::mix(-35.0F, -11.0F, std::min(camera.target.y, 1.0F))};
   const glm::mat3 axes(camera.right(), camera.up(), camera.forward());
-  const float slope = 0.9F * camera.half_extent(1).x;
+  const glm::vec2 slope = 0.9F * camera.half_extent(aspect);
   camera.distance = 1;
   for_each_point(scene, [&](glm::vec3 point) {
     const glm::vec3 at = (point - camera.target) * axes;
-    camera.distance = std::max(camera.distance, std::max(std::abs(at.x), std::abs(at.y)) / slope - at.z);
+    camera.distance = std::max(camera.distance, std::max(std::abs(at.x) / slope.x, std::abs(at.y) / slope.y) - at.z);
   });
 }
 
 }  // namespace
 
-Scene stage(Scene model) {
+Scene stage(Scene model, float aspect) {
   Scene scene = std::move(model);
-  scene.camera = {.angles = {-24, -11}, .field_of_view = 32, .near_plane = 0.02F};
+  scene.camera = {.field_of_view = 32, .near_plane = 0.02F};
   scene.sun = {-142, 42};
   scene.air = {.fog_density = 0.001F, .fog_height = 6, .fog_radius = 40, .haze_density = 0.006F, .cloud_cover = 0.5F};
   scene.ground_color = {0.24F, 0.235F, 0.2F};
   scene.shadow_distance = 140;  // The first cascade then holds the model.
   scene.occlusion_radius = 0.3F;
   resize(scene);
-  frame_all(scene);
+  frame_all(scene, aspect);
 
   // It lies a little low, since a model may have a floor of its own. Small quads near the model keep depth exact.
   Mesh ground;

@@ -31,7 +31,7 @@ vec3 point_lights(vec3 position, uint first) {
       Light light = lights.at[word * 32u + uint(findLSB(bits))];
       // A sharper peak would flicker as it passes between froxels.
       light.radius = max(light.radius, 0.7);
-      sum += light.color * falloff(light, square(distance(light.position, position)));
+      sum += light.color * falloff(light, position);
     }
   }
   return sum;

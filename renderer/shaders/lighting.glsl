@@ -67,10 +67,8 @@ Reflection shade(Surface surface, vec2 uv) {
   for (uint word = 0; word < cluster_words; ++word) {
     for (uint bits = clusters.at[first + word]; bits != 0u; bits &= bits - 1u) {
       Light light = lights.at[word * 32u + uint(findLSB(bits))];
-      vec3 to_light = light.position - surface.position;
-      float distance_squared = max(dot(to_light, to_light), 1e-8);
-      add_light(sum, surface, to_eye, to_light * inversesqrt(distance_squared),
-                light.color * falloff(light, distance_squared) * sqrt(surface.occlusion));
+      add_light(sum, surface, to_eye, normalize(light.position - surface.position),
+                light.color * falloff(light, surface.position) * sqrt(surface.occlusion));
     }
   }
   sum.diffuse *= surface.color * (1.0 - surface.metallic);

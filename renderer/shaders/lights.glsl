@@ -7,6 +7,7 @@ struct Light {
   float range;
   vec3 color;
   float radius;
+  vec4 cone;
 };
 
 layout(set = 0, binding = 7) readonly buffer Lights { Light at[]; } lights;
@@ -27,8 +28,11 @@ uint first_word_at(vec2 uv, float along_axis) {
 }
 
 // The inverse square law, brought smoothly to nothing at the light's range.
-float falloff(Light light, float distance_squared) {
+float falloff(Light light, vec3 position) {
+  vec3 way = position - light.position;
+  float distance_squared = max(dot(way, way), 1e-8);
+  float cone = saturate(dot(light.cone, vec4(way * inversesqrt(distance_squared), 1.0)));
   float window = saturate(1.0 - square(distance_squared / square(light.range)));
-  return square(window) / (distance_squared + square(light.radius));
+  return square(window * cone) / (distance_squared + square(light.radius));
 }
 #endif

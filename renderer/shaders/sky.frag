@@ -26,5 +26,6 @@ void main() {
   vec3 cloud = clear_sky * 0.45 + sky_radiance(vec3(0.0, 1.0, 0.0)) * 0.2 +
                sky.sun_color * (0.012 + light * (0.15 + 0.03 * phase(toward, 0.6)));
   float cover = (1.0 - exp(-14.0 * density)) * smoothstep(0.01, 0.14, direction.y);
-  result = vec4(mix(color, cloud, cover), 1.0);
+  // What lies below the horizon shows only through a wireframe, or from under the ground.
+  result = vec4(mix(color, cloud, cover) * mix(0.02, 1.0, smoothstep(-0.08, -0.01, direction.y)), 1.0);
 }
