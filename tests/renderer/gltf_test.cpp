@@ -1,0 +1,354 @@
+#include "renderer/gltf/gltf.hpp"
+
+#include <fmt/format.h>
+
+#include "renderer/scene/stage.hpp"
+#include "scratch.hpp"
+#include "studio.hpp"
+
+namespace renderer::test {
+
+namespace {
+
+/// The text of a glTF file with one square, from -1 to 1 and facing +z. Tests change its parts.
+struct Document {
+  std::string attributes = R"("POSITION": 0)";
+  std::string primitive = R"("indices": 1, "material": 0)";
+  std::string mesh;
+  std::string material;
+  std::string nodes = R"({"mesh": 0})";
+  std::string rest = R"("scenes": [{"nodes": [0]}])";
+  std::string version = "2.0";
+  std::vector<std::string> accessors;
+  std::vector<std::string> views;
+  std::string buffer;
+
+  Document() {
+    add<float>({-1, -1, 0, 1, -1, 0, -1, 1, 0, 1, 1, 0}, "VEC3", 4);
+    add<std::uint8_t>({0, 1, 2, 2, 1, 3}, "SCALAR", 6);
+  }
+
+  /// Adds a view and an accessor, and gives their number.
+  template <class T>
+  std::size_t add(const std::vector<T>& numbers, const char* type, int count, const std::string& more = "",
+                  const std::string& more_of_view = "") {
+    const int component = std::is_floating_point_v<T> ? 5126 : 5118 + 2 * int(sizeof(T)) + int(std::is_unsigned_v<T>);
+    views.push_back(fmt::format(R"({{"buffer": 0, "byteOffset": {}, "byteLength": {} {}}})", buffer.size(),
+                                numbers.size() * sizeof(T), more_of_view));
+    accessors.push_back(fmt::format(R"({{"bufferView": {}, "componentType": {}, "type": "{}", "count": {} {}}})",
+                                    views.size() - 1, component, type, count, more));
+    buffer.append(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(T));
+    buffer.resize((buffer.size() + 3) / 4 * 4);
+    return accessors.size() - 1;
+  }
+
+  void attribute(const char* name, std::size_t accessor) { attributes += fmt::format(R"(, "{}": {})", name, accessor); }
+
+  /// The picture's top left is at the square's.
+  void add_uv(const char* name = "TEXCOORD_0") { attribute(name, add<float>({0, 1, 1, 1, 0, 0, 1, 0}, "VEC2", 4)); }
+
+  void add_texture(const std::string& sampler = R"("magFilter": 9728)") {
+    rest += R"(, "images": [{"uri": "my%20picture.png"}], "textures": [{"source": 0, "sampler": 0}], "samplers": [{)" +
+            sampler + "}]";
+  }
+
+  [[nodiscard]] std::string json(const char* uri) const {
+    return fmt::format(
+        R"({{"asset": {{"version": "{}"}}, "buffers": [{{{} "byteLength": {}}}], "bufferViews": [{}], "accessors": [{}],
+        "meshes": [{{"name": "square", "primitives": [{{"attributes": {{{}}}, {}}}] {}}}], "materials": [{{{}}}], "nodes": [{}], {}}})",
+        version, uri, buffer.size(), fmt::join(views, ","), fmt::join(accessors, ","), attributes, primitive, mesh,
+        material, nodes, rest);
+  }
+
+  [[nodiscard]] std::string glb() const {
+    const auto word = [](std::size_t value) { return std::string(reinterpret_cast<const char*>(&value), 4); };
+    std::string text = json("");
+    text.resize((text.size() + 3) / 4 * 4, ' ');
+    return "glTF" + word(2) + word(28 + text.size() + buffer.size()) + word(text.size()) + "JSON" + text +
+           word(buffer.size()) + std::string("BIN\0", 4) + buffer;
+  }
+};
+
+class Gltf : public PictureTest {
+ protected:
+  Gltf() { inputs.settings.view = ViewMode::unlit; }
+
+  weft::Result<Model> load() {
+    scratch.write("model.bin", file.buffer);
+    return load_gltf(scratch.write("model.gltf", file.json(R"("uri": "model.bin",)")));
+  }
+
+  /// The colour at a point of the loaded model, which stands between two black walls.
+  glm::ivec3 seen(glm::vec3 point = {0.5F, 0.5F, 0}) {
+    weft::Result<Model> model = load();
+    EXPECT_OK(model);
+    scene = model ? std::move(model->scene) : Scene{};
+    add_box({0, 0, -9}, {30, 30, 1}, {.base_color = {0, 0, 0, 1}});
+    add_box({0, 0, 9}, {30, 30, 1}, {.base_color = {0, 0, 0, 1}});
+    return shoot().at(pixel(point));
+  }
+
+  void save_picture(const Shot& picture) { ASSERT_TRUE(picture.save(scratch.path("my picture.png"))); }
+
+  testing::AssertionResult is_refused(std::initializer_list<std::string_view> words) {
+    testing::AssertionResult result = weft::test::fails_with(load(), weft::ErrorCode::file_error, words);
+    file = {};
+    return result;
+  }
+
+  Scratch scratch;
+  Document file;
+};
+
+MATCHER_P3(IsColor, red, green, blue, "") { return largest_difference(arg, {red, green, blue}) <= 2; }
+
+const Shot quarters{2, 2, {200, 0, 0, 255, 0, 100, 0, 255, 0, 0, 50, 255, 255, 255, 255, 0}};
+const std::string textured = R"("pbrMetallicRoughness": {"baseColorTexture": {"index": 0}})";
+
+TEST_F(Gltf, BinaryFilesAreKnownByTheirContents) {
+  const weft::Result<Model> model = load_gltf(scratch.write("model.gltf", file.glb()));
+  ASSERT_OK(model);
+  EXPECT_EQ(model->scene.meshes.at(0).vertices.at(3).position, glm::vec3(1, 1, 0));
+  EXPECT_THAT(model->scene.meshes[0].indices, testing::ElementsAre(0, 1, 2, 2, 1, 3));
+}
+
+TEST_F(Gltf, NodesTransformTheirChildrenAndShareMeshes) {
+  file.nodes = R"({"matrix": [2,0,0,0, 0,2,0,0, 0,0,2,0, 10,0,0,1], "children": [1], "mesh": 0},
+                  {"translation": [0, 1, 0], "rotation": [0, 0, 0.70710678, 0.70710678], "scale": [3, 1, 1], "mesh": 0},
+                  {"name": "in no scene", "mesh": 0})";
+  const weft::Result<Model> model = load();
+  ASSERT_OK(model);
+  ASSERT_EQ(model->scene.objects.size(), 2);
+  EXPECT_EQ(model->scene.meshes.size(), 1);
+  EXPECT_LT(glm::distance(model->scene.objects[1].transform * glm::vec4(1, 0, 0, 1), glm::vec4(10, 8, 0, 1)), 1e-4);
+}
+
+TEST_F(Gltf, StripsAndFansNeedNoIndices) {
+  file.primitive = R"("mode": 5)";
+  EXPECT_THAT(seen({0.5F, 0.5F, 0}), IsColor(255, 255, 255));
+  EXPECT_THAT(seen({-0.5F, -0.5F, 0}), IsColor(255, 255, 255));
+  file.primitive = R"("mode": 6)";
+  EXPECT_THAT(load().value().scene.meshes.at(0).indices, testing::ElementsAre(0, 1, 2, 0, 2, 3));
+}
+
+TEST_F(Gltf, InterleavedQuantisedAndSparseAccessorsAreRead) {
+  file.add<std::uint16_t>({2}, "SCALAR", 1);
+  file.add<std::int8_t>({0, 0, 127, 0}, "VEC3", 1);
+  const std::size_t positions = file.add<std::int8_t>(
+      {-128, 0, 0, 9, 9, 9, 9, 9, 127, 0, 0, 9, 9, 9, 9, 9, 1, 1, 1, 9, 9, 9, 9, 9, 0, 127, 0}, "VEC3", 4,
+      R"(, "normalized": true, "sparse": {"count": 1, "indices": {"bufferView": 2, "componentType": 5123}, "values": {"bufferView": 3}})",
+      R"(, "byteStride": 8)");
+  file.attributes = fmt::format(R"("POSITION": {})", positions);
+  const weft::Result<Model> model = load();
+  ASSERT_OK(model);
+  const auto at = [](float x, float y, float z) { return testing::Field(&Vertex::position, glm::vec3(x, y, z)); };
+  EXPECT_THAT(model->scene.meshes.at(0).vertices,
+              testing::ElementsAre(at(-1, 0, 0), at(1, 0, 0), at(0, 0, 1), at(0, 1, 0)));
+}
+
+TEST_F(Gltf, MorphsAndSkinsAreAtRest) {
+  file.primitive +=
+      fmt::format(R"(, "targets": [{{"POSITION": {}}}])", file.add<float>(std::vector(12, 1.0F), "VEC3", 4));
+  file.mesh = R"(, "weights": [0.5])";
+  file.attribute("JOINTS_0", file.add<std::uint8_t>(std::vector<std::uint8_t>(16), "VEC4", 4));
+  file.attribute("WEIGHTS_0", file.add<float>(std::vector(16, 0.25F), "VEC4", 4));
+  file.nodes = R"({"mesh": 0, "skin": 0, "translation": [0, 7, 0]}, {"translation": [10, 0, 0]})";
+  file.rest = fmt::format(R"("skins": [{{"joints": [1], "inverseBindMatrices": {}}}])",
+                          file.add<float>({2, 0, 0, 0, 0, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, 1}, "MAT4", 1));
+  const weft::Result<Model> model = load();
+  ASSERT_OK(model);
+  EXPECT_EQ(model->scene.meshes.at(0).vertices.at(3).position, glm::vec3(13, 3, 1));
+  EXPECT_EQ(model->scene.objects.at(0).transform, glm::mat4(1));
+}
+
+TEST_F(Gltf, FactorsAndVertexColoursAreLinear) {
+  file.material = R"("pbrMetallicRoughness": {"baseColorFactor": [0.5, 1, 1, 1]})";
+  file.attribute("COLOR_0", file.add<float>({1, 0.25F, 0, 1, 0.25F, 0, 1, 0.25F, 0, 1, 0.25F, 0}, "VEC3", 4));
+  EXPECT_THAT(seen(), IsColor(188, 137, 0));
+}
+
+TEST_F(Gltf, ColourTexturesAreSrgbAndUpright) {
+  save_picture(quarters);
+  file.add_uv();
+  file.add_texture();
+  file.material = textured;
+  EXPECT_THAT(seen({-0.5F, 0.5F, 0}), IsColor(200, 0, 0));
+  EXPECT_THAT(seen({0.5F, 0.5F, 0}), IsColor(0, 100, 0));
+  EXPECT_THAT(seen({0.5F, -0.5F, 0}), IsColor(255, 255, 255)) << "an opaque material ignores alpha";
+}
+
+TEST_F(Gltf, TheSamePictureIsLinearAsRoughness) {
+  save_picture(quarters);
+  file.add_uv();
+  file.add_texture();
+  file.material =
+      R"("pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicRoughnessTexture": {"index": 0}})";
+  inputs.settings.view = ViewMode::roughness;
+  EXPECT_THAT(seen(), IsColor(100, 100, 100));
+}
+
+TEST_F(Gltf, ATextureTakesItsOwnCoordinatesAndTransform) {
+  save_picture(quarters);
+  file.add_uv("TEXCOORD_1");
+  file.add_texture();
+  // A quarter turn takes (0.25, 0.25) to (0.25, -0.25), and the offset that to (0.75, -0.75), which repeats.
+  file.material = R"("pbrMetallicRoughness": {"baseColorTexture": {"index": 0, "texCoord": 1,
+      "extensions": {"KHR_texture_transform": {"rotation": 1.5707963, "offset": [0.5, -0.5]}}}})";
+  EXPECT_THAT(seen({-0.5F, 0.5F, 0}), IsColor(0, 100, 0));
+}
+
+TEST_F(Gltf, AFineTextureIsAveragedInLinearLight) {
+  Shot stripes{512, 512};
+  for (int i = 0; i < 512 * 512 * 4; ++i) {
+    stripes.bytes.push_back(i % 8 < 4 ? 255 : 0);
+  }
+  save_picture(stripes);
+  file.add_uv();
+  file.add_texture("");
+  file.material = textured;
+  EXPECT_THAT(seen({0.5F, 0.5F, 0}), IsColor(188, 188, 188));
+  EXPECT_THAT(seen({0.3F, 0.5F, 0}), IsColor(188, 188, 188));
+}
+
+TEST_F(Gltf, AlphaIsMaskedOrBlended) {
+  const std::string faint = R"("pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, 0.25]}, )";
+  file.material = faint + R"("alphaMode": "MASK")";
+  EXPECT_THAT(seen(), IsColor(0, 0, 0));
+  file.material = faint + R"("alphaMode": "MASK", "alphaCutoff": 0.2)";
+  EXPECT_THAT(seen(), IsColor(255, 255, 255));
+  file.material = faint + R"("alphaMode": "BLEND")";
+  EXPECT_THAT(seen(), IsColor(137, 137, 137));
+}
+
+TEST_F(Gltf, OnlyDoubleSidedMaterialsHaveBacks) {
+  inputs.camera.orbit({180, 0});
+  for (const std::string mode : {"OPAQUE", "MASK", "BLEND"}) {
+    file.material = R"("alphaMode": ")" + mode + '"';
+    EXPECT_THAT(seen(), IsColor(0, 0, 0)) << mode;
+    file.material += R"(, "doubleSided": true)";
+    EXPECT_THAT(seen(), IsColor(255, 255, 255)) << mode;
+  }
+}
+
+TEST_F(Gltf, AMirroredNodeKeepsItsFront) {
+  file.nodes = R"({"mesh": 0, "scale": [-1, 1, 1]})";
+  EXPECT_THAT(seen(), IsColor(255, 255, 255));
+}
+
+TEST_F(Gltf, NormalsAreFlatIfMissingAndFollowTheTransform) {
+  inputs.settings.view = ViewMode::normals;
+  file.nodes = R"({"mesh": 0, "rotation": [0, 0.38268343, 0, 0.92387953]})";
+  EXPECT_THAT(seen({0, 0, 0}), IsColor(218, 128, 218));
+  // Stretching x by 2 and mirroring it turns (0.6, 0, 0.8) to the direction of (-0.3, 0, 0.8).
+  file.attribute("NORMAL", file.add<float>({0.6F, 0, 0.8F, 0.6F, 0, 0.8F, 0.6F, 0, 0.8F, 0.6F, 0, 0.8F}, "VEC3", 4));
+  file.nodes = R"({"mesh": 0, "scale": [-2, 1, 1]})";
+  EXPECT_THAT(seen(), IsColor(83, 128, 247));
+}
+
+TEST_F(Gltf, ANormalMapMeansTheSameWithAndWithoutTangents) {
+  save_picture({1, 1, {170, 213, 213, 255}});
+  file.add_uv();
+  file.add_texture();
+  file.attribute("NORMAL", file.add<float>({0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 1}, "VEC3", 4));
+  file.material = R"("normalTexture": {"index": 0}, "doubleSided": true)";
+  inputs.settings.view = ViewMode::normals;
+  for (const bool tangents : {false, true}) {
+    SCOPED_TRACE(tangents);
+    if (tangents) {
+      file.attribute("TANGENT", file.add<float>({1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1}, "VEC4", 4));
+    }
+    file.nodes = R"({"mesh": 0})";
+    EXPECT_THAT(seen(), IsColor(170, 213, 213));
+    file.nodes = R"({"mesh": 0, "scale": [-1, 1, 1]})";
+    EXPECT_THAT(seen(), IsColor(85, 213, 213)) << "mirrored";
+    file.nodes = R"({"mesh": 0, "rotation": [0, 1, 0, 0]})";
+    EXPECT_THAT(seen(), IsColor(170, 42, 213)) << "from behind";
+  }
+}
+
+TEST_F(Gltf, ASpotLightShinesInItsConeAlone) {
+  file.material = R"("pbrMetallicRoughness": {"metallicFactor": 0})";
+  file.nodes =
+      R"({"mesh": 0, "children": [1]}, {"translation": [0.5, 0, 1], "extensions": {"KHR_lights_punctual": {"light": 0}}})";
+  file.rest += R"(, "extensionsRequired": ["KHR_lights_punctual"], "extensions": {"KHR_lights_punctual": {"lights": [
+      {"type": "spot", "color": [0, 1, 0], "intensity": 2000, "spot": {"innerConeAngle": 0.2, "outerConeAngle": 0.3}}]}})";
+  inputs.settings = {.shadow_size = 64, .sun = {0, -10}};
+  inputs.settings.set_shown(Effect::bloom, false);
+  EXPECT_GT(seen({0.5F, 0, 0}).g, 200);
+  EXPECT_LT(seen({0, 0, 0}).g, 100);
+}
+
+TEST_F(Gltf, WhatIsLeftOutIsNamed) {
+  file.rest += R"(, "extensionsUsed": ["KHR_materials_sheen", "KHR_texture_transform"])";
+  file.primitive += R"(}, {"attributes": {"POSITION": 0}, "mode": 1)";
+  EXPECT_THAT(load().value().warnings,
+              testing::UnorderedElementsAre(testing::HasSubstr("KHR_materials_sheen"),
+                                            testing::HasSubstr("mesh 0 (square) has points, lines")));
+}
+
+TEST_F(Gltf, AMissingOrBrokenFileIsNamed) {
+  const auto refuses = [](const std::string& path, std::string_view why) {
+    return weft::test::fails_with(load_gltf(path), weft::ErrorCode::file_error, {path, why});
+  };
+  EXPECT_TRUE(refuses(scratch.path("nowhere.glb"), "no such file"));
+  EXPECT_TRUE(refuses(scratch.path(), "folder"));
+  EXPECT_TRUE(refuses(scratch.write("empty.gltf", ""), "not a complete glTF file"));
+  EXPECT_TRUE(refuses(scratch.write("cut.gltf", file.json("").substr(0, 90)), "line 1"));
+  EXPECT_TRUE(
+      refuses(scratch.write("cut.glb", file.glb().substr(0, file.glb().size() - 9)), "not a complete glTF file"));
+  EXPECT_TRUE(refuses(scratch.write("alone.gltf", file.json(R"("uri": "lost.bin",)")), "lost.bin"));
+}
+
+TEST_F(Gltf, AMissingOrBrokenTextureIsNamed) {
+  for (const char* why : {"missing", "cannot be read"}) {
+    file.add_texture();
+    file.material = textured;
+    EXPECT_TRUE(is_refused({"model.gltf", "my%20picture.png", why}));
+    scratch.write("my picture.png", "not a picture");
+  }
+}
+
+TEST_F(Gltf, WhatIsNotSupportedIsNamed) {
+  file.rest += R"(, "extensionsRequired": ["KHR_texture_transform", "KHR_draco_mesh_compression"])";
+  file.accessors[1] = R"({"componentType": 5121, "type": "SCALAR", "count": 6})";
+  EXPECT_TRUE(is_refused({"requires the extension KHR_draco_mesh_compression"}));
+  file.version = "1.0";
+  EXPECT_TRUE(is_refused({"glTF 1.0"}));
+  file.primitive = R"("mode": 0)";
+  EXPECT_TRUE(is_refused({"no triangles"}));
+}
+
+TEST_F(Gltf, WrongIndicesAndRangesAreNamed) {
+  file.primitive = R"("material": 3)";
+  EXPECT_TRUE(is_refused({"mesh 0 (square)", "material 3"}));
+  file.nodes = R"({"mesh": 0, "children": [0]})";
+  EXPECT_TRUE(is_refused({"node 0", "its own ancestor"}));
+  file.primitive = fmt::format(R"("indices": {})", file.add<std::uint16_t>({0, 1, 4}, "SCALAR", 3));
+  EXPECT_TRUE(is_refused({"accessor 2", "beyond the last vertex"}));
+  file.attribute("NORMAL", file.add<float>({0, 0, 1}, "VEC3", 4));
+  EXPECT_TRUE(is_refused({"accessor 2", "beyond the end of buffer view 2"}));
+  file.attribute("NORMAL", file.add<float>({0, 0, 1}, "VEC3", 1));
+  EXPECT_TRUE(is_refused({"NORMAL has 1 elements"}));
+  file.attribute("COLOR_0", file.add<float>(std::vector(12, NAN), "VEC3", 4));
+  EXPECT_TRUE(is_refused({"accessor 2", "not finite"}));
+  file.views[0] = R"({"buffer": 0, "byteOffset": 40, "byteLength": 48})";
+  EXPECT_TRUE(is_refused({"buffer view 0", "beyond the end of buffer 0"}));
+}
+
+TEST_F(Gltf, TheCameraFramesAModelOfAnySizeAndPlace) {
+  file.material = R"("pbrMetallicRoughness": {"baseColorFactor": [1, 0, 0, 1]})";
+  size = {64, 64};
+  for (const double scale : {1e-4, 1.0, 1e5}) {
+    file.nodes =
+        fmt::format(R"({{"mesh": 0, "scale": [{0}, {0}, {0}], "translation": [{1}, {1}, 0]}})", scale, -30 * scale);
+    use(stage(load().value().scene, 1));
+    const Shot shot = shoot();
+    const auto is_red = [&](glm::ivec2 at) { return shot.at(at) == glm::ivec3(255, 0, 0); };
+    EXPECT_GT(shot.count(is_red), 64 * 64 / 2) << scale;
+    EXPECT_EQ(shot.count([&](glm::ivec2 at) { return (at.x % 63 == 0 || at.y % 63 == 0) && is_red(at); }), 0) << scale;
+  }
+}
+
+}  // namespace
+
+}  // namespace renderer::test
