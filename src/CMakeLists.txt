@@ -15,10 +15,10 @@ weft_library(core rhi/device.cpp)
 target_link_libraries(weft_core PUBLIC weft_plan PRIVATE Threads::Threads)
 
 # The library with every executor that was built.
-weft_library(weft backends.cpp)
-target_link_libraries(weft_weft PUBLIC weft_core)
+weft_library(weft backends.cpp live/capture.cpp)
+target_link_libraries(weft_weft PUBLIC weft_core PRIVATE weft_frame_file)
 
-foreach(folder shader pipeline graph runtime vulkan webgpu d3d12 inspect imgui)
+foreach(folder shader pipeline graph runtime vulkan webgpu d3d12 inspect imgui report live)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

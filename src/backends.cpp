@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "base/failure.hpp"
+#include "live/capture.hpp"
 #include "runtime/native.hpp"
 #include "vulkan/backend.hpp"
 
@@ -28,7 +29,9 @@ Result<Gpu> Gpu::create(const GpuOptions& options) {
   for (const Backend& backend : backends) {
     if (wanted.empty() || wanted == backend.name) {
       WEFT_TRY_SET(std::unique_ptr<rhi::Device> device, backend.open(options));
-      return detail::make_gpu(std::move(device), options);
+      return detail::make_gpu(std::move(device), options).and_then([&](Gpu gpu) {
+        return live::capture_if_asked(std::move(gpu), options);
+      });
     }
     names.append(names.empty() ? "" : ", ").append(backend.name);
   }

@@ -28,8 +28,8 @@ class Arguments {
  public:
   explicit Arguments(CLI::App& app) : app_(&app) {}
 
-  /// A name without dashes is positional, and required.
-  void text(const std::string& name, std::string& value, const std::string& help);
+  /// A name without dashes is positional, and required unless it is `optional`.
+  void text(const std::string& name, std::string& value, const std::string& help, bool optional = false);
   void flag(const std::string& name, bool& value, const std::string& help);
   void number(const std::string& name, std::uint32_t& value, std::uint32_t least, const std::string& help);
   /// One of `words`; `value` is its position.
@@ -60,6 +60,8 @@ std::unique_ptr<Command> plan_command();
 std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> replay_command();
 std::unique_ptr<Command> bench_command();
+std::unique_ptr<Command> report_command();
+std::unique_ptr<Command> explain_command();
 
 /// The arguments that say how to plan.
 class PlanArguments {
@@ -80,6 +82,7 @@ class PlanArguments {
 class OfflinePlanner {
  public:
   void declare(Arguments& arguments);
+  [[nodiscard]] PlanOptions options() const { return arguments_.options(); }
   [[nodiscard]] DeviceModel device() const;
   [[nodiscard]] Result<Plan> plan(const Structure& frame) const;
 

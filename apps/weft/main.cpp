@@ -10,8 +10,8 @@
 
 namespace weft::cli {
 
-void Arguments::text(const std::string& name, std::string& value, const std::string& help) {
-  app_->add_option(name, value, help)->required(!name.starts_with('-'));
+void Arguments::text(const std::string& name, std::string& value, const std::string& help, bool optional) {
+  app_->add_option(name, value, help)->required(!optional && !name.starts_with('-'));
 }
 
 void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
@@ -78,7 +78,7 @@ Exit run(Command& command, const std::string& path) {
 }
 
 Exit run(int argc, char** argv) {
-  CLI::App app("Plans, verifies, replays and benchmarks frame files.", "weft");
+  CLI::App app("Plans, explains, verifies, replays and benchmarks frame files.", "weft");
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.footer(
       "Exit status: 0 success, 1 a bad file or a failure, 2 a wrong command line,\n3 an unsafe plan or a validation "
@@ -91,6 +91,8 @@ Exit run(int argc, char** argv) {
     commands.back().second->declare(arguments);
   };
   add("plan", plan_command(), "Plan a frame without a GPU");
+  add("report", report_command(), "Write a web page about a frame, or a drawing for Graphviz");
+  add("explain", explain_command(), "Say why a pass, a resource or a barrier is as it is, or give advice");
   add("verify", verify_command(), "Plan a frame without a GPU, and check that the plan is safe");
   add("replay", replay_command(), "Run a frame on a device, with bodies that make a checksum");
   add("bench", bench_command(), "Measure what a frame with empty passes costs the CPU");

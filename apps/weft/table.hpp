@@ -4,14 +4,14 @@
 #include <string_view>
 #include <vector>
 
+#include "inspect/text.hpp"
 #include "weft/plan.hpp"
 
 // Text for the terminal.
 
 namespace weft::cli {
 
-/// `text` with its control characters spelled out, so that a name cannot steer the terminal.
-std::string printable(std::string_view text, bool keep_lines = false);
+using inspect::printable;
 
 /// A number of bytes in MiB, such as "103.6".
 std::string mib(std::uint64_t bytes);

@@ -61,6 +61,8 @@ Structure FrameFile::structure() const {
 
 std::string_view FrameFile::name() const { return data_->name; }
 
+std::string_view FrameFile::origin() const { return data_->origin; }
+
 std::string_view FrameFile::pass_source(std::uint32_t pass) const { return data_->pass_names.origin(pass).source; }
 
 std::string_view FrameFile::resource_source(std::uint32_t resource) const {

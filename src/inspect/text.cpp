@@ -77,6 +77,22 @@ std::string valid_utf8(std::string_view text) {
   return needs_no_escape(text) ? std::string(text) : nlohmann::json::parse(json_string(text)).get<std::string>();
 }
 
+std::string printable(std::string_view text, bool keep_lines) {
+  std::string shown;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    // U+0080 to U+009F are controls too.
+    if (byte == 0xC2 && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xA0) {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[++i]));
+    } else if ((byte < ' ' && !(keep_lines && byte == '\n')) || byte == 0x7F) {
+      shown += fmt::format("\\x{:02x}", byte);
+    } else {
+      shown += text[i];
+    }
+  }
+  return shown;
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 100;
   return text.size() <= longest ? json_string(text) : json_string(text.substr(0, longest)) + "...";

@@ -42,6 +42,9 @@ std::string json_list(std::span<const std::string> texts);
 /// `text` with U+FFFD for bytes that are not UTF-8.
 std::string valid_utf8(std::string_view text);
 
+/// `text` with its control characters spelled out, so that a name cannot steer the terminal.
+std::string printable(std::string_view text, bool keep_lines = false);
+
 /// The user's `text` for a message: in quotes, escaped, and cut if it is long.
 std::string excerpt(std::string_view text);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
@@ -16,6 +17,9 @@
 namespace weft::detail {
 
 class Uploader;
+
+/// A tool that is called with each frame that a graph is asked to submit, once that has its plan or has failed to.
+using Observer = std::function<void(GraphState& graph)>;
 
 /// What all graphs of one device share. Every public object keeps it alive, and any thread may use it.
 class DeviceState : public std::enable_shared_from_this<DeviceState> {
@@ -60,6 +64,9 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   Result<const rhi::Sampler*> sampler(const Sampler& desc);
   /// Waits for everything submitted, and destroys what was waiting for that.
   Status wait_idle();
+
+  /// If set, it observes each graph that the user makes from then on.
+  std::shared_ptr<Observer> observer;
 
  private:
   std::unique_ptr<rhi::Device> rhi_;

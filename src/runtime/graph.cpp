@@ -16,6 +16,9 @@ GraphState::GraphState(DeviceState& parent, std::shared_ptr<DeviceState> owner, 
     slots_.emplace_back(parent.rhi());
   }
   set_options(options);
+  if (owner_ && parent.observer) {
+    observers.push_back(parent.observer);
+  }
   recording_.declaration = &declaration;
   recording_.labels = parent.rhi().traits().debug_names;
 }
@@ -47,6 +50,16 @@ void GraphState::adopt_options() {
     plan_options_.extra_usage |= Usage::copy_dst;
     plan_options_.async = false;
   }
+}
+
+void GraphState::call_observers() {
+  std::erase_if(observers, [this](const std::weak_ptr<Observer>& weak) {
+    const std::shared_ptr<Observer> observer = weak.lock();
+    if (observer) {
+      (*observer)(*this);
+    }
+    return observer == nullptr;
+  });
 }
 
 Status GraphState::open_frame() {
@@ -107,6 +120,9 @@ void GraphState::drop_frame() {
 Status GraphState::finish_frame(ListSource* source, Where where) {
   phase_ = Phase::recording;
   Status status = find_plan();
+  if (!observers.empty()) [[unlikely]] {
+    call_observers();
+  }
   if (status) [[likely]] {
     status = run(source);
   }
@@ -147,6 +163,9 @@ Status GraphState::rerun() {
   if (status && next_options_) [[unlikely]] {
     adopt_options();
     status = find_plan();
+  }
+  if (!observers.empty()) [[unlikely]] {
+    call_observers();
   }
   if (status) [[likely]] {
     status = run(nullptr);

@@ -73,6 +73,7 @@ class GraphState {
   Declaration declaration;
   DeviceState& device;
   GraphStats stats;
+  std::vector<std::weak_ptr<Observer>> observers;
 
  private:
   enum class Phase : std::uint8_t { idle, declaring, recording };
@@ -80,6 +81,7 @@ class GraphState {
   Status open_frame();
   void close_frame(bool submitted);
   void adopt_options();
+  void call_observers();
   [[nodiscard]] Status check_unchanged() const;
 
   Status find_plan();

@@ -37,6 +37,7 @@ struct Internals {
   }
 
   static GraphState& graph(const Frame& frame) { return *frame.graph_; }
+  static GraphState& graph(const Graph& graph) { return *graph.state_; }
   static Encoder& encoder(const Commands& commands) { return *commands.encoder_; }
   static const std::shared_ptr<DeviceState>& device(const Gpu& gpu) { return gpu.device_; }
 };

@@ -1,0 +1,22 @@
+if(TARGET weft_imgui)
+  weft_library(inspector image_viewer.cpp inspector.cpp)
+  target_link_libraries(weft_inspector PUBLIC weft_imgui PRIVATE weft_report)
+endif()
+
+find_path(WEFT_BEAST_INCLUDE_DIR boost/beast/websocket/stream.hpp)
+if(NOT WEFT_BEAST_INCLUDE_DIR)
+  message(STATUS "Boost.Beast was not found, so weft::server is left out")
+  return()
+endif()
+find_package(nlohmann_json REQUIRED)
+
+weft_library(server server.cpp transport.cpp)
+target_include_directories(weft_server SYSTEM PRIVATE ${WEFT_BEAST_INCLUDE_DIR})
+target_link_libraries(weft_server PUBLIC weft_core PRIVATE weft_report nlohmann_json::nlohmann_json Threads::Threads)
+if(WIN32)
+  target_link_libraries(weft_server PRIVATE ws2_32 mswsock)
+endif()
+if(NOT MSVC)
+  # It moves a few messages a second, and is slow to optimise.
+  set_source_files_properties(transport.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g0")
+endif()
