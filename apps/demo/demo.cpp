@@ -47,7 +47,9 @@ weft::Result<Demo> Demo::create(weft::Gpu& gpu, const renderer::Scene& scene, co
   if (options.stats) {
     demo.stats_.emplace();
   }
-  return demo;
+  demo.controls.inspector = options.inspect || !options.inspect_image.empty();
+  demo.inspector_.choice().image = options.inspect_image;
+  return demo.observers_.start(gpu, options).map([&] { return std::move(demo); });
 }
 
 weft::Status Demo::draw(const std::function<weft::Image(weft::Frame&)>& target) {
@@ -68,6 +70,9 @@ weft::Status Demo::draw(const std::function<weft::Image(weft::Frame&)>& target) 
   if (controls.cascades) {
     show_cascades(frame, ui_, outputs.cascades);
   }
+  if (controls.inspector && shows_ui) {
+    inspector_.show(frame, ui_, &controls.inspector);
+  }
   ImGui::Render();
   ui_.draw(frame, screen, *ImGui::GetDrawData());
   const weft::Format format = frame.describe(screen).format;
@@ -77,12 +82,15 @@ weft::Status Demo::draw(const std::function<weft::Image(weft::Frame&)>& target) 
     stats_->add(gpu_->graph(),
                 std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
   }
+  observers_.add(gpu_->graph());
   if (live && status && !std::exchange(prepared_, true)) {
     renderer_.prepare(*gpu_, format);
   }
   return status;
 }
 
-weft::Status Demo::finish() { return stats_ ? stats_->print(*gpu_) : weft::Status(); }
+weft::Status Demo::finish() {
+  return observers_.finish(gpu_->graph()).and_then([&] { return stats_ ? stats_->print(*gpu_) : weft::Status(); });
+}
 
 }  // namespace demo

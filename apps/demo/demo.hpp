@@ -3,9 +3,11 @@
 #include <functional>
 #include <memory>
 
+#include "observers.hpp"
 #include "options.hpp"
 #include "panel.hpp"
 #include "stats.hpp"
+#include "weft/inspector.hpp"
 
 namespace demo {
 
@@ -23,7 +25,7 @@ class Demo {
   /// Draws and submits a frame, to the image that `target` brings into it. `ImGuiIO` holds the input and the time.
   weft::Status draw(const std::function<weft::Image(weft::Frame&)>& target);
 
-  /// Prints the statistics, if they were asked for.
+  /// Prints the statistics and writes the report and the trace, if they were asked for.
   weft::Status finish();
 
   Controls controls;
@@ -37,6 +39,8 @@ class Demo {
   renderer::GpuScene scene_;
   renderer::Renderer renderer_;
   weft::ImGuiRenderer ui_;
+  weft::Inspector inspector_;
+  Observers observers_;
   std::optional<Stats> stats_;
   bool prepared_ = false;
 };

@@ -48,7 +48,8 @@ weft::Status run_headless(weft::Gpu& gpu, Demo& demo, const Options& options) {
   ImGui::GetIO().DeltaTime = 1.0F / 60;
   ImGui::GetIO().DisplaySize = {static_cast<float>(options.size.width), static_cast<float>(options.size.height)};
   weft::Status status = check_output(options);
-  for (std::uint32_t i = 0; status && i < options.frames.value_or(8); ++i) {
+  const bool endless = options.serve && !options.frames;
+  for (std::uint32_t i = 0; status && (endless || i < options.frames.value_or(8)); ++i) {
     status = demo.draw([&](weft::Frame& frame) { return frame.import(picture); });
   }
   if (status = status.and_then([&] { return demo.finish(); }); !status) {

@@ -63,6 +63,17 @@ void add_run_options(CLI::App& app, Options& options) {
                "Print each pass's GPU time, the CPU time of a frame and the transient memory");
 }
 
+void add_inspection_options(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Inspection");
+  app.add_flag("--inspect", options.inspect, "Open the inspector");
+  app.add_option("--inspect-image", options.inspect_image, "Open the inspector, and show this image")
+      ->type_name("NAME");
+  app.add_option("--serve", options.serve, "Serve the live report on 127.0.0.1 until stopped; 0 picks a free port")
+      ->type_name("PORT");
+  app.add_option("--report", options.report, "Write a report on the last frame")->type_name("FILE.html");
+  app.add_option("--trace", options.trace, "Write the last frames' times, for Perfetto")->type_name("FILE.json");
+}
+
 void add_picture_options(CLI::App& app, Options& options) {
   renderer::Settings& settings = options.settings;
   app.option_defaults()->group("Picture");
@@ -113,6 +124,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   Options options;
   add_run_options(app, options);
   add_picture_options(app, options);
+  add_inspection_options(app, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

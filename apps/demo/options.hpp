@@ -19,6 +19,12 @@ struct Options {
   std::string out = "weft-demo.png";
   bool stats = false;
 
+  bool inspect = false;
+  std::string inspect_image;
+  std::optional<std::uint16_t> serve;
+  std::string report;
+  std::string trace;
+
   renderer::Settings settings;  ///< But for `samples` and `sun`.
   std::optional<std::uint32_t> samples;
   std::optional<renderer::Angles> sun;

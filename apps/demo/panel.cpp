@@ -78,6 +78,8 @@ void show_panel(Controls& controls, const weft::Gpu& gpu, bool live) {
     show_settings(controls.inputs.settings, gpu);
     ImGui::PopItemWidth();
     ImGui::Checkbox("show cascades", &controls.cascades);
+    ImGui::SameLine();
+    ImGui::Checkbox("inspector", &controls.inspector);
     ImGui::Separator();
     ImGui::AlignTextToFramePadding();
     ImGui::TextUnformatted("camera");

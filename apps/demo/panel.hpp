@@ -10,6 +10,7 @@ struct Controls {
   renderer::Inputs inputs;
   bool fly = false;       ///< Dragging turns the camera around itself, and not around its target.
   bool cascades = false;  ///< They are shown.
+  bool inspector = false;
 };
 
 /// The window of controls. With `live`, it also shows the frame rate.
