@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <numeric>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 namespace weft::planning {
@@ -23,11 +25,21 @@ inline std::span<T> room(std::vector<T>& storage, std::size_t count) {
   return {storage.data(), count};
 }
 
+/// Assigns padding and all. That takes one or two moves where GCC would make one for each field.
+template <class T>
+  requires std::is_trivially_copyable_v<T>
+void copy_whole(T& to, const T& from) {
+  std::memcpy(&to, &from, sizeof(T));
+}
+
 /// Like `room`, with every element set to `value`.
 template <class T>
 std::span<T> filled(std::vector<T>& storage, std::size_t count, const std::type_identity_t<T>& value) {
   const std::span<T> items = room(storage, count);
-  std::ranges::fill(items, value);
+#pragma GCC unroll 4
+  for (T& item : items) {
+    copy_whole(item, value);
+  }
   return items;
 }
 

@@ -25,16 +25,27 @@ bool extend(Range& range, Range next) {
   return false;
 }
 
+/// Makes `barrier` cover `next` too, if they differ only in ranges that meet.
+bool absorb(Barrier& barrier, const Barrier& next) {
+  return barrier.after_use == next.after_use && barrier.resource == next.resource &&
+         barrier.first_use == next.first_use && barrier.before == next.before && barrier.after == next.after &&
+         extend(barrier.range, next.range);
+}
+
 /// Walks the steps in submission order with the state of each cell.
 class BarrierPlacer {
  public:
   BarrierPlacer(Workspace& work, BarrierScratch& scratch)
-      : work_(work), plan_(*work.plan), scratch_(scratch), cells_(filled(scratch.cells, work.cells.size(), {})) {}
+      : work_(work),
+        plan_(*work.plan),
+        scratch_(scratch),
+        cells_(filled(scratch.cells, work.cells.size(), {})),
+        ranges_(work.cells),
+        barriers_(plan_.barriers) {}
 
   void place() {
     plan_.batches.clear();
     plan_.steps.clear();
-    plan_.barriers.clear();
     enter_imports();
     plan_.batches.emplace_back();
     for (const Section& section : work_.sections) {
@@ -45,6 +56,7 @@ class BarrierPlacer {
       }
     }
     leave_imports();
+    plan_.barriers.resize(barrier_count_);
     follow_previous_owners();
   }
 
@@ -64,7 +76,7 @@ class BarrierPlacer {
 
   /// Ends a step with the barriers since the last one, unless it would be empty.
   void end_step(Slice passes) {
-    const Slice barriers{step_barriers_, count_of(plan_.barriers) - step_barriers_};
+    const Slice barriers{step_barriers_, barrier_count_ - step_barriers_};
     if (barriers.count + passes.count > 0) {
       plan_.steps.push_back({barriers, passes});
       ++plan_.batches.back().steps.count;
@@ -75,14 +87,15 @@ class BarrierPlacer {
   void end_step() { end_step({next_pass_, 0}); }
 
   [[gnu::flatten]] void add_steps(Slice steps) {
+    const std::span<PlannedResource> resources = plan_.resources;
     for (const std::uint32_t step : Indices(steps.first, steps.end())) {
       const Slice passes{work_.step_starts[step], work_.step_starts[step + 1] - work_.step_starts[step]};
       if (work_.options.full_barriers) {
-        plan_.barriers.push_back({.before = {write_accesses, Stage::all}, .after = {all_accesses, Stage::all}});
+        append_barrier() = {.before = {write_accesses, Stage::all}, .after = {all_accesses, Stage::all}};
       }
       for (const std::uint32_t index : Indices(passes.first, passes.end())) {
         for (const Touch& touch : work_.touches_of(plan_.passes[index].pass)) {
-          PlannedResource& planned = plan_.resources[touch.resource];
+          PlannedResource& planned = resources[touch.resource];
           planned.first_pass = std::min(planned.first_pass, index);
           planned.last_pass = index;
           if (!any(touch.effect, Effect::in_scope | Effect::manual)) {
@@ -102,36 +115,46 @@ class BarrierPlacer {
     if (same_layout && !writes) {
       widen(cell.state, touch.state);
       if (cell.barrier != no_index) {
-        widen(plan_.barriers[cell.barrier].after, touch.state);
+        widen(barriers_[cell.barrier].after, touch.state);
       }
       cell.use = touch.use;
       return;
     }
     const bool covered = same_layout && cell.state.stages == Stage::none;
-    const std::uint32_t barrier = covered ? no_index : add_barrier(touch.resource, touch.cell, touch.state, touch.use);
-    cell = {touch.state, barrier, touch.use, writes ? Phase::written : Phase::read};
+    cell.barrier = covered ? no_index : add_barrier(touch.resource, touch.cell, touch.state, touch.use);
+    cell.use = touch.use;
+    cell.phase = writes ? Phase::written : Phase::read;
+    copy_whole(cell.state, touch.state);
+  }
+
+  /// The next barrier, which holds stale values.
+  Barrier& append_barrier() {
+    if (barrier_count_ == barriers_.size()) [[unlikely]] {
+      barriers_ = room(plan_.barriers, std::size_t{barrier_count_} + 16);
+    }
+    return barriers_[barrier_count_++];
   }
 
   /// Adds a barrier from a cell's state to `after`, or widens the last one's range to it. Gives its index.
-  std::uint32_t add_barrier(std::uint32_t resource, std::uint32_t index, SyncState after, std::uint32_t use) {
+  std::uint32_t add_barrier(std::uint32_t resource, std::uint32_t index, const SyncState& after, std::uint32_t use) {
     const CellState& cell = cells_[index];
-    const bool first_use = cell.phase == Phase::unborn;
-    SyncState before = cell.state;
-    if (before.stages == Stage::none) {
+    Barrier& barrier = append_barrier();
+    barrier.resource = resource;
+    barrier.range = ranges_[index];
+    barrier.from = barrier.to = Queue::graphics;
+    copy_whole(barrier.before, cell.state);
+    copy_whole(barrier.after, after);
+    barrier.first_use = cell.phase == Phase::unborn;
+    barrier.before_use = cell.use;
+    barrier.after_use = use;
+    if (cell.state.stages == Stage::none) {
       // This chains a change of layout to the wait for a semaphore.
-      before.stages = after.stages;
+      barrier.before.stages = after.stages;
     }
-    const std::uint32_t count = count_of(plan_.barriers);
-    if (index != resource && count > step_barriers_) {
-      Barrier& last = plan_.barriers.back();
-      if (last.after_use == use && last.resource == resource && last.first_use == first_use && last.before == before &&
-          last.after == after && extend(last.range, work_.cells[index])) {
-        return count - 1;
-      }
+    if (index != resource && barrier_count_ > step_barriers_ + 1 && absorb(barriers_[barrier_count_ - 2], barrier)) {
+      --barrier_count_;
     }
-    plan_.barriers.push_back(
-        {resource, work_.cells[index], Queue::graphics, Queue::graphics, before, after, first_use, cell.use, use});
-    return count;
+    return barrier_count_ - 1;
   }
 
   void begin_batch(Queue queue, std::array<std::uint32_t, queue_count> waits) {
@@ -219,8 +242,9 @@ class BarrierPlacer {
   void release(Queue borrower, Queue from, Queue to) {
     for (const Loan& loan : scratch_.loans[index_of(borrower)]) {
       if (const CellState& cell = cells_[loan.cell]; loan.transfer) {
-        plan_.barriers.push_back({loan.resource, work_.cells[loan.cell], from, to, cell.state,
-                                  SyncState{.layout = cell.state.layout}, false, cell.use});
+        append_barrier() = {
+            loan.resource, work_.cells[loan.cell], from, to, cell.state, SyncState{.layout = cell.state.layout}, false,
+            cell.use};
       }
     }
   }
@@ -230,8 +254,8 @@ class BarrierPlacer {
     for (const Loan& loan : scratch_.loans[index_of(borrower)]) {
       if (CellState& cell = cells_[loan.cell]; loan.transfer) {
         const SyncState state{Accesses::none, to == Queue::compute ? Stage::compute : Stage::copy, cell.state.layout};
-        cell = {state, count_of(plan_.barriers), cell.use, Phase::read};
-        plan_.barriers.push_back({loan.resource, work_.cells[loan.cell], from, to, state, state, false, cell.use});
+        cell = {state, barrier_count_, cell.use, Phase::read};
+        append_barrier() = {loan.resource, work_.cells[loan.cell], from, to, state, state, false, cell.use};
       }
     }
   }
@@ -254,7 +278,7 @@ class BarrierPlacer {
       add_barrier(resource, index, exit, no_index);
     } else if (cell.phase == Phase::read && cell.barrier != no_index &&
                (asked != Access::none || !may_be_writing || cell.state.accesses == Accesses::none)) {
-      widen(plan_.barriers[cell.barrier].after, exit);
+      widen(barriers_[cell.barrier].after, exit);
     }
   }
 
@@ -272,16 +296,15 @@ class BarrierPlacer {
     for (ImportState& import : plan_.imports) {
       const Resource& resource = work_.resources[import.resource];
       const PlannedResource& planned = plan_.resources[import.resource];
-      const std::size_t count = plan_.barriers.size();
+      const std::uint32_t count = barrier_count_;
       for (const std::uint32_t index : Indices(resource.cells.first, resource.cells.end())) {
         leave(import.resource, index, import.exit);
       }
-      fits_last_step &=
-          plan_.barriers.size() == count || resource.touches == 0 || planned.last_pass < last.passes.first;
+      fits_last_step &= barrier_count_ == count || resource.touches == 0 || planned.last_pass < last.passes.first;
       import.first_batch = plan_.batches.size() > 1 ? batch_of(planned.first_pass) : 0;
     }
     if (fits_last_step) {
-      plan_.steps.back().barriers.count = count_of(plan_.barriers) - last.barriers.first;
+      plan_.steps.back().barriers.count = barrier_count_ - last.barriers.first;
     } else {
       end_step();
     }
@@ -309,7 +332,7 @@ class BarrierPlacer {
       const Owners& owners = arriving[work_.block_of[barrier.resource]];
       barrier.before_use = owners.use;
       if (owners.state.stages != Stage::none) {
-        barrier.before = owners.state;
+        copy_whole(barrier.before, owners.state);
       }
     }
   }
@@ -318,6 +341,10 @@ class BarrierPlacer {
   Plan& plan_;
   BarrierScratch& scratch_;
   std::span<CellState> cells_;
+  std::span<const Range> ranges_;
+  /// The storage of `Plan::barriers`, and how much of it is filled.
+  std::span<Barrier> barriers_;
+  std::uint32_t barrier_count_ = 0;
   /// Where the barriers and the passes of the step that is being built begin.
   std::uint32_t step_barriers_ = 0;
   std::uint32_t next_pass_ = 0;

@@ -165,7 +165,7 @@ class PassChecker {
     }
     // It is built where it will most likely stay.
     Touch& touch = touches_[touch_count_];
-    touch.state = rule.state;
+    copy_whole(touch.state, rule.state);
     touch.resource = resource->actual;
     touch.use = index;
     touch.effect = rule.effect | resource->effect;
@@ -250,10 +250,10 @@ class PassChecker {
     std::uint32_t first_cell = no_index;
     const Touch* clash = nullptr;
     work_.for_each_cell(touch.resource, range, [&](std::uint32_t cell) {
-      touch.cell = cell;
       first_cell = std::min(first_cell, cell);
       if (touch_at_[cell] <= first_touch_) {
-        touches_[added.end()] = touch;
+        copy_whole(touches_[added.end()], touch);
+        touches_[added.end()].cell = cell;
         ++added.count;
         touch_at_[cell] = added.end();
       } else if (Touch& earlier = touches_[touch_at_[cell] - 1]; !merge(earlier, touch)) {

@@ -42,8 +42,14 @@ void unite_targets(Workspace& work, std::span<const PlannedPass> passes, std::ui
     last_writer = writes(last->access) ? last : last_writer;
   }
   const LoadOp unread = first.cleared ? LoadOp::clear : LoadOp::discard;
-  attachment = {first.resource, first.range, Layout::read_only, overwrites(first.access) ? unread : LoadOp::load,
-                StoreOp::none,  first.use};
+  attachment.resource = first.resource;
+  attachment.range = first.range;
+  attachment.layout = Layout::read_only;
+  attachment.load = overwrites(first.access) ? unread : LoadOp::load;
+  attachment.store = StoreOp::none;
+  attachment.use = first.use;
+  attachment.resolve = no_index;
+  attachment.resolve_range = {};
   if (last->resolve != no_index) {
     attachment.resolve = work.targets[last->resolve].resource;
     attachment.resolve_range = work.targets[last->resolve].range;

@@ -94,8 +94,8 @@ inline Skyline::Node* Skyline::first_waiting(Node* from) {
 inline void Skyline::choose_row(Candidate* end, const Node* unseen) {
   Candidate* const first = candidates_.data();
   double best = end->worth = 0;
-  for (Candidate* at = end; at-- != first;) {
-    Node* node = at->node;
+  for (Candidate* at = end; at != first;) {
+    Node* node = (--at)->node;
     const Candidate* next = end;
     if (node->after < unseen) {
       node->after = first_waiting(node->after);
