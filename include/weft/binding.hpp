@@ -106,7 +106,7 @@ struct BufferRef {
   enum class Kind : std::uint8_t { none, declared, fixed, data };
 
   Kind kind = Kind::none;
-  std::uint64_t bits = 0;        ///< A handle, or the stamp of data.
+  std::uint64_t bits = 0;        ///< A handle; or for data, its stamp plus the offset of its end.
   const void* object = nullptr;  ///< Opaque.
   std::uint64_t offset = 0;
 
@@ -115,7 +115,10 @@ struct BufferRef {
   BufferRef(const StaticBuffer& buffer, std::uint64_t from = 0)
       : kind(Kind::fixed), object(buffer.state()), offset(from) {}
   BufferRef(const Data& data, std::uint64_t from = 0)
-      : kind(Kind::data), bits(data.stamp), object(data.buffer), offset(data.offset + from) {}
+      : kind(Kind::data),
+        bits(data.stamp + data.offset + data.bytes.size()),
+        object(data.buffer),
+        offset(data.offset + from) {}
 
   explicit operator bool() const { return kind != Kind::none; }
 };

@@ -129,7 +129,8 @@ class Commands {
   /// Copies texels between images of one format. `to.size` is ignored.
   void copy(Image source, Image target, const Region& from = {}, const Region& to = {}, Where where = Where::current());
   /// Copies rows of texels into an image. They start `row_bytes` apart, which must be a multiple of
-  /// `Limits::row_alignment`; 0 means the least such number.
+  /// `Limits::row_alignment`; 0 means the least such number. The buffer's offset is a multiple of
+  /// `Limits::copy_alignment`.
   void copy(BufferRef source, Image target, const Region& to = {}, std::uint32_t row_bytes = 0,
             Where where = Where::current());
   /// Copies texels into a buffer from `offset` on, in rows as above.

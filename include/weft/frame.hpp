@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "weft/commands.hpp"
+#include "weft/detail/pass_tables.hpp"
 #include "weft/window.hpp"
 
 namespace weft {
@@ -52,17 +53,6 @@ struct HistoryImages {
 namespace detail {
 class GraphState;
 
-/// Where a callback goes, and how it is called. It is built in place, so that no pass allocates.
-struct CallbackType {
-  void (*call)(void* callback, Draw& commands);
-  std::uint32_t size;
-  std::uint32_t alignment;
-};
-
-template <class F, class Argument>
-inline constexpr CallbackType callback_type{
-    [](void* callback, Draw& commands) { (*static_cast<F*>(callback))(static_cast<Argument&>(commands)); }, sizeof(F),
-    alignof(F)};
 }  // namespace detail
 
 /// One frame, while it is declared. Nothing runs until `submit`, and a frame that is dropped before that has no
@@ -92,7 +82,7 @@ class Frame {
 
   Frame(const Frame&) = delete;
   Frame(Frame&& other) noexcept
-      : graph_(other.graph_), stamp_(other.stamp_), open_(std::exchange(other.open_, false)) {}
+      : graph_(other.graph_), tables_(other.tables_), stamp_(other.stamp_), open_(std::exchange(other.open_, false)) {}
   Frame& operator=(const Frame&) = delete;
   Frame& operator=(Frame&&) = delete;
   ~Frame();
@@ -157,10 +147,11 @@ class Frame {
   void clear(Name name, Buffer& target, std::uint32_t value = 0, Where where = Where::current());
   void clear(Name name, Image& target, ClearColor color = {}, Range range = {}, Where where = Where::current());
   void clear(Name name, Image& target, ClearDepth depth, Range range = {}, Where where = Where::current());
-  /// Stretches one mip of one layer over another, converting the format. Neither may hold integers or be a volume.
+  /// Stretches one mip of one layer over another, converting the format. Neither may hold integers, be
+  /// multisampled or be a volume.
   void blit(Name name, Image source, Image& target, Filter filter = Filter::linear, Range from = {}, Range to = {},
             Where where = Where::current());
-  /// Fills every mip below the first, each as the area average of the one above.
+  /// Fills every mip below the first, each as the area average of the one above. The image is as for `blit`.
   void generate_mips(Name name, Image& image, Where where = Where::current());
   /// Writes `bytes` from `offset` on, which is a multiple of 4; so is their number, unless they reach the end.
   void upload(Name name, Buffer& target, Bytes bytes, std::uint64_t offset = 0, Where where = Where::current());
@@ -176,8 +167,7 @@ class Frame {
   /// has slots for. Named images are sampled and named buffers are read, unless the binding says otherwise.
   template <class F>
   void raster(Name name, const Targets& targets, Bindings bindings, F&& callback, Where where = Where::current()) {
-    store(add_raster(name, targets, bindings, detail::callback_type<std::decay_t<F>, Draw>, where),
-          std::forward<F>(callback));
+    add_raster(name, targets, bindings, store(std::forward<F>(callback)), where);
   }
   /// A raster pass that only clears or resolves its targets.
   void raster(Name name, const Targets& targets, Where where = Where::current());
@@ -185,9 +175,14 @@ class Frame {
   /// The plain form: the pass lists its uses, and its callback takes a `Commands&`, or a `Draw&` in a raster pass.
   /// Uses as attachments make the rendering scope; `color_write` and `depth_write` promise to cover every pixel.
   template <class F>
-  void pass(Name name, PassOptions options, List<Use> uses, F&& callback, Where where = Where::current()) {
-    store(add_pass(name, options, uses, detail::callback_type<std::decay_t<F>, Draw>, where),
-          std::forward<F>(callback));
+  void pass(const Name& name, const PassOptions& options, List<Use> uses, F&& callback,
+            Where where = Where::current()) {
+    const detail::PassBody body = store(std::forward<F>(callback));
+    detail::PassTables& tables = *tables_;
+    tables.begin_pass(name, stamp_, where);
+    UseDecl* first = tables.uses.append(uses.size());
+    tables.end_pass(options.kind, detail::pass_flags(options.async, options.side_effect), options.parts, body);
+    tables.put_uses(first, uses);
   }
 
   /// Opens a group, which tells the passes of a module that is used several times apart.
@@ -207,24 +202,32 @@ class Frame {
 
  private:
   friend struct detail::Internals;
-  Frame(detail::GraphState& graph, std::uint64_t stamp) : graph_(&graph), stamp_(stamp) {}
+  Frame(detail::GraphState& graph, detail::PassTables& tables, bool open)
+      : graph_(&graph), tables_(&tables), stamp_(tables.stamp()), open_(open) {}
 
-  void* add_pass(Name name, PassOptions options, List<Use> uses, const detail::CallbackType& type, Where where);
-  void* add_raster(Name name, const Targets& targets, Bindings bindings, const detail::CallbackType& type, Where where);
+  void add_raster(Name name, const Targets& targets, Bindings bindings, detail::PassBody body, Where where);
   void destroy_later(void* callback, void (*destroy)(void*));
 
+  /// Builds a callback in the frame's arena, so that no pass allocates. One without state takes no room at all.
   template <class F>
-  void store(void* room, F&& callback) {
+  detail::PassBody store(F&& callback) {
     using Stored = std::decay_t<F>;
-    ::new (room) Stored(std::forward<F>(callback));
-    if constexpr (!std::is_trivially_destructible_v<Stored>) {
-      destroy_later(room, [](void* stored) { static_cast<Stored*>(stored)->~Stored(); });
+    if constexpr (std::is_empty_v<Stored> && std::is_trivially_default_constructible_v<Stored>) {
+      return {[](void*, Draw& commands) { Stored{}(commands); }, nullptr, detail::no_command};
+    } else {
+      void* room = ::new (tables_->arena.allocate(sizeof(Stored), alignof(Stored))) Stored(std::forward<F>(callback));
+      if constexpr (!std::is_trivially_destructible_v<Stored>) {
+        destroy_later(room, [](void* stored) { static_cast<Stored*>(stored)->~Stored(); });
+      }
+      return {[](void* stored, Draw& commands) { (*static_cast<Stored*>(stored))(commands); }, room,
+              detail::no_command};
     }
   }
 
   detail::GraphState* graph_;
+  detail::PassTables* tables_;
   std::uint64_t stamp_;
-  bool open_ = true;
+  bool open_;
 };
 
 }  // namespace weft

@@ -65,8 +65,9 @@ struct Limits {
   std::uint32_t image_size = 0;
   std::uint32_t color_targets = 0;
   std::uint32_t table_textures = 0;
-  Extent groups{};                  ///< In one dispatch.
-  std::uint32_t row_alignment = 1;  ///< Of texel rows in a buffer.
+  Extent groups{};                    ///< In one dispatch.
+  std::uint32_t row_alignment = 1;    ///< Of texel rows in a buffer.
+  std::uint32_t copy_alignment = 16;  ///< Of the offset of the first texel in a buffer; at least 16.
 };
 
 /// What a device is.

@@ -39,12 +39,12 @@ concept ImageHandle = std::same_as<std::remove_cvref_t<T>, Image>;
 
 /// A handle's value, and the variable to advance if the pass writes it.
 struct Mention {
-  std::uint64_t bits = 0;
   /// The variable's address; or `temporary`; or `constant`, which it is an error to write through.
-  std::uintptr_t variable = temporary;
+  std::uint64_t variable = temporary;
+  std::uint64_t bits = 0;
 
-  static constexpr std::uintptr_t temporary = 0;
-  static constexpr std::uintptr_t constant = 1;
+  static constexpr std::uint64_t temporary = 0;
+  static constexpr std::uint64_t constant = 1;
 
   Mention() = default;
   template <Handle H>

@@ -1,1 +1,1 @@
-target_sources(weft_core PRIVATE binder.cpp declaration.cpp passes.cpp regions.cpp resources.cpp targets.cpp transfers.cpp)
+target_sources(weft_core PRIVATE binder.cpp declaration.cpp passes.cpp regions.cpp resources.cpp storage.cpp targets.cpp transfers.cpp)

@@ -63,15 +63,15 @@ std::string_view what_fits(SlotKind kind) {
   return "a texture table";
 }
 
-Misfit bind_object(Bound& bound, const SlotTable::Target& target, const Binding& binding) {
+namespace {
+
+Misfit bind_object(const Bound& bound, const SlotTable::Target& target, const Binding& binding) {
   if (target.role == SlotTable::Role::member || target.entry == SlotTable::no_entry) {
     return Misfit::kind;
   }
   Entry& entry = bound.entries[target.entry];
   if (binding.kind == Binding::Kind::sampler) {
-    if (target.slot->kind == SlotKind::sampler) {
-      bound.mask.add(target.binds);
-    } else if (target.slot->kind != SlotKind::combined) {
+    if (target.slot->kind != SlotKind::sampler && target.slot->kind != SlotKind::combined) {
       return Misfit::kind;
     }
     entry.extra = sampler_bits(binding.sampler);
@@ -100,7 +100,36 @@ Misfit bind_object(Bound& bound, const SlotTable::Target& target, const Binding&
     }
     entry = {state->object.get(), state->object->id(), entry.extra, 0, Entry::Kind::fixed};
   }
-  bound.mask.add(target.binds);
+  return Misfit::none;
+}
+
+}  // namespace
+
+Misfit bind_other(const Bound& bound, const SlotTable::Target& target, const Binding& binding) {
+  if (target.role == SlotTable::Role::unused) {
+    return Misfit::none;
+  }
+  if (binding.kind <= Binding::Kind::use) {
+    return target.access == Access::none ? Misfit::kind : Misfit::access;
+  }
+  if (binding.kind != Binding::Kind::value) {
+    return bind_object(bound, target, binding);
+  }
+  if (target.role == SlotTable::Role::resource) {
+    return Misfit::kind;
+  }
+  if (binding.size < target.bytes || binding.size > target.most_bytes) {
+    return Misfit::size;
+  }
+  if (binding.numbers == target.wrong_numbers) {
+    return Misfit::numbers;
+  }
+  // The block is bound to a buffer, which only a value for all of it can replace.
+  if (target.role == SlotTable::Role::member) {
+    return Misfit::kind;
+  }
+  bound.entries[target.entry] = {};
+  bind_value(target, binding, bound.constants, bound.uniforms);
   return Misfit::none;
 }
 
@@ -109,9 +138,8 @@ Error unknown_slot(const Build& build, const Binding& binding) {
                     build.slots.names());
 }
 
-Error unbound_slots(const Bound& bound) {
-  return make_error(ErrorCode::unbound_slot, "nothing is bound to {} of {}", bound.build->slots.missing(bound.mask),
-                    bound.build->name);
+Error unbound_slots(const Build& build, SlotTable::Mask bound) {
+  return make_error(ErrorCode::unbound_slot, "nothing is bound to {} of {}", build.slots.missing(bound), build.name);
 }
 
 Error misfit_error(const Declaration& frame, Misfit misfit, const Build& build, const SlotTable::Target& target,

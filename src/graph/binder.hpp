@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -14,7 +15,7 @@ namespace weft::detail {
 class Declaration;
 
 /// Why a binding does not fit its slot.
-enum class Misfit : std::uint8_t { none, kind, size, numbers, access, unusable, stale_data, other_device, reported };
+enum class Misfit : std::uint8_t { none, kind, size, numbers, access, unusable, stale_data, other_device };
 
 /// Where bindings for one program go.
 struct Bound {
@@ -23,7 +24,6 @@ struct Bound {
   std::byte* constants = nullptr;
   std::byte* uniforms = nullptr;
   std::uint64_t stamp = 0;
-  SlotTable::Mask mask{};
 };
 
 inline std::uint64_t sampler_bits(const Sampler& sampler) {
@@ -52,73 +52,69 @@ constexpr bool allows(Access declared, Access needed) {
          (declared == Access::copy_dst_part && needed == Access::copy_dst);
 }
 
-/// Binds anything that is neither a value nor a resource of the frame.
-Misfit bind_object(Bound& bound, const SlotTable::Target& target, const Binding& binding);
+/// For each access that a shader makes, the set of accesses that a named binding may say that it is.
+inline constexpr std::array<std::uint32_t, access_count> may_be_said = [] {
+  std::array<std::uint32_t, access_count> sets{};
+  for (unsigned needed = 1; needed < access_count; ++needed) {
+    for (unsigned said = 0; said < access_count; ++said) {
+      sets[needed] |= said == 0 || allows(static_cast<Access>(said), static_cast<Access>(needed)) ? 1U << said : 0;
+    }
+  }
+  return sets;
+}();
 
-/// Binds one thing to the slot that it names. For a resource of the frame, `use(access)` declares or checks the
-/// access, and says whether it may go ahead.
-template <class OnUse>
-Misfit bind(Bound& bound, const SlotTable::Target& target, const Binding& binding, OnUse use) {
-  using Role = SlotTable::Role;
-  if (binding.kind <= Binding::Kind::use) {
-    if (target.access == Access::none) [[unlikely]] {
-      return target.role == Role::unused ? Misfit::none : Misfit::kind;
-    }
-    const Access said = binding.use.access;
-    if (said != Access::none && !allows(said, target.access)) [[unlikely]] {
-      return Misfit::access;
-    }
-    Entry& entry = bound.entries[target.entry];
-    entry.object = nullptr;
-    entry.id = 0;
-    std::memcpy(&entry.id, &binding.use.range, sizeof(Range));
-    entry.index = Version{binding.use.resource.bits}.resource();
-    entry.kind = Entry::Kind::declared;
-    bound.mask.add(target.binds);
-    return use(said != Access::none ? said : target.access) ? Misfit::none : Misfit::reported;
-  }
-  if (target.role == Role::unused) {
-    return Misfit::none;
-  }
-  if (binding.kind != Binding::Kind::value) {
-    return bind_object(bound, target, binding);
-  }
-  if (target.role == Role::resource) [[unlikely]] {
-    return Misfit::kind;
-  }
-  if (binding.size < target.bytes || binding.size > target.most_bytes) [[unlikely]] {
-    return Misfit::size;
-  }
-  if (binding.numbers == target.wrong_numbers) [[unlikely]] {
-    return Misfit::numbers;
-  }
-  std::byte* to = bound.constants + target.offset;
-  if (target.entry != SlotTable::no_entry) {
-    if (bound.entries[target.entry].kind != Entry::Kind::none) [[unlikely]] {
-      if (target.role == Role::member) {
-        return Misfit::kind;
-      }
-      bound.entries[target.entry] = {};
-    }
-    to = bound.uniforms + target.offset;
-  }
-  if (binding.size == 4) {
+// A binding is nearly always a resource of the frame or a value, that fits. Those two are bound inline, without a
+// call; the first half of each pair says whether it can be.
+
+inline bool resource_fits(const SlotTable::Target& target, UseTail use) {
+  return (may_be_said[index_of(target.access)] >> (index_of(use.access()) & 31U) & 1U) != 0;
+}
+
+/// The use that a named binding of a pass declares.
+inline UseTail use_of(const SlotTable::Target& target, UseTail said) {
+  return {said.range_bits(), said.access() != Access::none ? said.access() : target.access, target.stages};
+}
+
+inline void bind_resource(Entry& entry, std::uint64_t handle, UseTail use) {
+  entry.object = nullptr;
+  entry.id = use.range_bits();
+  entry.index = Version{handle}.resource();
+  entry.kind = Entry::Kind::declared;
+}
+
+inline bool value_fits(const SlotTable::Target& target, const Binding& binding, const Entry* entries) {
+  return target.role >= SlotTable::Role::block && binding.size - target.bytes <= target.most_bytes - target.bytes &&
+         binding.numbers != target.wrong_numbers &&
+         (target.entry == SlotTable::no_entry || entries[target.entry].kind == Entry::Kind::none);
+}
+
+inline void bind_value(const SlotTable::Target& target, const Binding& binding, std::byte* constants,
+                       std::byte* uniforms) {
+  std::byte* to = (target.entry == SlotTable::no_entry ? constants : uniforms) + target.offset;
+  if (binding.size == 4 && target.bytes == 4) [[likely]] {
     std::memcpy(to, &binding.small, 4);
   } else {
     std::memcpy(to, binding.value(), target.bytes);
   }
-  bound.mask.add(target.binds);
-  return Misfit::none;
+}
+
+/// Binds, or says what is wrong with, anything but a resource or a value that fits.
+[[gnu::noinline]] Misfit bind_other(const Bound& bound, const SlotTable::Target& target, const Binding& binding);
+
+/// What a binding that has been bound adds to the mask. A combined slot's sampler does not stand in for its image.
+inline SlotTable::Mask bound_by(const SlotTable::Target& target, const Binding& binding) {
+  const bool beside_image = binding.kind == Binding::Kind::sampler && target.access != Access::none;
+  return beside_image ? SlotTable::Mask{} : target.binds;
 }
 
 /// Whether everything that the program needs has been bound.
-inline bool complete(const Bound& bound) {
-  const SlotTable::Mask required = bound.build->slots.required;
-  return ((required.low & ~bound.mask.low) | (required.high & ~bound.mask.high)) == 0;
+inline bool complete(const Build& build, SlotTable::Mask bound) {
+  const SlotTable::Mask required = build.slots.required;
+  return ((required.low & ~bound.low) | (required.high & ~bound.high)) == 0;
 }
 
 [[gnu::cold]] Error unknown_slot(const Build& build, const Binding& binding);
-[[gnu::cold]] Error unbound_slots(const Bound& bound);
+[[gnu::cold]] Error unbound_slots(const Build& build, SlotTable::Mask bound);
 [[gnu::cold]] Error misfit_error(const Declaration& frame, Misfit misfit, const Build& build,
                                  const SlotTable::Target& target, const Binding& binding);
 /// Why `state`, which may be null, has no build.

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
+#include "base/numbers.hpp"
 #include "pipeline/library.hpp"
 
 // What passes do, as bytes. Everything that a pass given as data records follows from its plan, its imports and these
@@ -12,10 +15,34 @@
 
 namespace weft::detail {
 
+/// The second word of a `Use` or a `UseDecl`: its range, its access and its detail.
+struct UseTail {
+  static_assert(std::endian::native == std::endian::little && sizeof(Range) == 6 &&
+                offsetof(Use, stages) - offsetof(Use, range) == 7 &&
+                offsetof(UseDecl, detail) - offsetof(UseDecl, range) == 7);
+
+  explicit UseTail(const Use& use) {
+    std::memcpy(&bits, reinterpret_cast<const std::byte*>(&use) + offsetof(Use, range), sizeof(bits));
+  }
+  explicit UseTail(std::uint64_t word) : bits(word) {}
+  UseTail(std::uint64_t range_bits, Access access, std::uint8_t detail)
+      : bits(range_bits | (index_of(access) | std::uint64_t{detail} << 8U) << 48U) {}
+  UseTail(Range range, Access access, std::uint8_t detail)
+      : UseTail(range.first_mip | std::uint64_t{range.mip_count} << 8U | std::uint64_t{range.first_layer} << 16U |
+                    std::uint64_t{range.layer_count} << 32U,
+                access, detail) {}
+
+  [[nodiscard]] std::uint64_t range_bits() const { return bits << 16U >> 16U; }
+  [[nodiscard]] Access access() const { return static_cast<Access>(static_cast<std::uint8_t>(bits >> 48U)); }
+
+  std::uint64_t bits = 0;
+};
+
 /// What one element of one slot is bound to.
 struct Entry {
   enum class Kind : std::uint32_t {
     none,      ///< Nothing; or for a uniform block, the values bound to its members.
+    use,       ///< What use `index` of the frame names. Records hold this, which is the cheapest to declare.
     declared,  ///< Resource `index` of the frame. `id` holds the `Range`.
     fixed,     ///< A texture, a static buffer or a table.
     data,      ///< `extra` bytes at offset `index` of the frame's data.
@@ -58,15 +85,16 @@ struct StoredRegion {
   [[nodiscard]] Region region() const { return {range, offset, size}; }
 };
 
+/// A `DrawCall`. After it come the buffers that it has, in this order.
 struct DrawArguments {
   IndirectIndexedDraw numbers{};
   Extent groups{};
   std::uint32_t draws = 0;
-  std::uint32_t index_type = 0;
-  std::array<StoredRef, max_vertex_streams> vertices{};
-  StoredRef indices{};
-  StoredRef indirect{};
-  StoredRef draw_count{};
+  IndexType index_type{};
+  bool indices = false;
+  bool indirect = false;
+  bool draw_count = false;
+  // Then one for each of the pipeline's streams.
 };
 
 struct TransferArguments {
@@ -95,6 +123,7 @@ struct TransferArguments {
 struct Command {
   enum class Kind : std::uint16_t {
     targets,            ///< Nothing but clear values.
+    callback,           ///< The arguments are a span of the named `Binding`s of a raster pass.
     dispatch,           ///< The arguments are an `Extent` of groups.
     dispatch_indirect,  ///< The arguments are a `StoredRef`.
     fullscreen,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "runtime/resource_state.hpp"
 
@@ -9,7 +10,9 @@ namespace weft::detail {
 
 void Declaration::begin(std::uint64_t new_stamp) {
   destroy_callbacks();
-  stamp = new_stamp;
+  unstamp_[0] = new_stamp;
+  next_handle_ = new_stamp;
+  constant_write_ = nullptr;
   group = Label::no_group;
   resources.clear();
   passes.clear();
@@ -18,7 +21,10 @@ void Declaration::begin(std::uint64_t new_stamp) {
   pass_labels.clear();
   group_labels.clear();
   bodies.clear();
-  commands.clear();
+  if (!commands.empty()) {
+    std::memset(&commands[0], 0, commands.size());
+    commands.clear();
+  }
   uniforms.clear();
   imports.clear();
   arena.clear();
@@ -27,6 +33,21 @@ void Declaration::begin(std::uint64_t new_stamp) {
   std::ranges::fill(import_table_, no_index);
   latest_.clear();
   uses_seen_ = 0;
+}
+
+std::uint64_t Declaration::add_resource(Name name, Where where, const ResourceDecl& decl) {
+  reserve_resource();
+  return put_resource(keep(name), where, decl);
+}
+
+void PassTables::begin_any_pass(Name name, std::uint64_t frame_stamp, Where where) {
+  auto& frame = static_cast<Declaration&>(*this);
+  passes.reserve(1);
+  bodies.reserve(1);
+  pass_labels.append() = label(frame.keep(name), where);
+  if (frame_stamp != stamp()) {
+    frame.reject(ErrorCode::invalid_call, where, "it is declared in a frame that has ended");
+  }
 }
 
 void Declaration::destroy_callbacks() {
@@ -46,7 +67,7 @@ const ResourceDecl* Declaration::follow(std::uint64_t handle, Where where) {
     if (resource->target.bits == ResourceDecl::unfulfilled.bits) {
       break;
     }
-    resource = find(resource->target.bits ^ stamp);
+    resource = find(resource->target.bits ^ stamp());
   }
   if (resource == nullptr) {
     reject(ErrorCode::invalid_handle, where, "a handle is empty, or belongs to another frame");
@@ -103,7 +124,7 @@ std::uint64_t Declaration::latest(std::uint32_t resource) {
       number = std::max(number, use.version.number() + 1);
     }
   }
-  return Version::of(resource, latest_[resource]).bits | stamp;
+  return Version::of(resource, latest_[resource]).bits | stamp();
 }
 
 void Declaration::reject(Error failure, Where where) {
@@ -130,11 +151,22 @@ void Declaration::reject_resource(std::uint64_t handle, Error failure, Where whe
   reject(std::move(failure), where);
 }
 
-void Declaration::reject_constant(std::uint64_t handle) {
-  reject_resource(handle,
-                  make_error(ErrorCode::invalid_access,
-                             "is written through a const handle, which cannot advance to the new version"),
-                  {});
+void Declaration::reject_constant() {
+  const UseDecl& written = *std::exchange(constant_write_, nullptr);
+  if (error) {
+    return;
+  }
+  const auto use = std::ranges::find_if(uses.items(), [&](const UseDecl& each) {
+    return each.version.bits == written.version.bits && each.access == written.access && each.range == written.range;
+  });
+  const std::uint32_t pass = structure().pass_of(static_cast<std::uint32_t>(use - uses.items().begin()));
+  Error failure{.code = ErrorCode::invalid_access, .resource = name_of(written.version.bits ^ stamp())};
+  failure.message =
+      fmt::format("'{}' is written through a const handle, which cannot advance to the new version", failure.resource);
+  if (find(written.version.bits ^ stamp()) != nullptr) {
+    failure.where = resource_labels[written.version.resource()].where;
+  }
+  error = in_pass(std::move(failure), structure(), pass, {});
 }
 
 Error in_pass(Error error, const Structure& frame, std::uint32_t pass, Where where) {
@@ -159,7 +191,8 @@ StoredRef store(const BufferRef& reference, std::uint64_t stamp) {
     stored.bits = 0;
     const auto* state = static_cast<const BufferState*>(reference.object);
     stored.id = usable(state) ? state->object->id() : 0;
-  } else if (reference.kind == BufferRef::Kind::data && stored.bits == 0 && reference.object != nullptr) {
+  } else if (reference.kind == BufferRef::Kind::data && !Version{stored.bits}.foreign() &&
+             reference.object != nullptr) {
     stored.id = static_cast<const rhi::Buffer*>(reference.object)->id();
   }
   return stored;

@@ -10,22 +10,12 @@
 
 #include "base/failure.hpp"
 #include "graph/command.hpp"
-#include "graph/storage.hpp"
 #include "weft/frame.hpp"
 
 namespace weft::detail {
 
 struct ResourceState;
 using Where = std::source_location;
-
-/// A pass's payload: what it does in this frame, which no plan depends on.
-struct PassBody {
-  void (*call)(void* callback, Draw& commands);  ///< Null for a pass given as data.
-  void* callback;
-  const Binding* bindings;  ///< The named ones of a raster pass with a callback.
-  std::uint32_t binding_count;
-  std::uint32_t command;  ///< An index into `Declaration::commands`, or `no_index`.
-};
 
 /// The object behind an imported resource in this frame.
 struct Import {
@@ -49,7 +39,7 @@ struct HistoryUse {
 ///
 /// Declaring checks almost nothing. A handle is stored without this frame's stamp, so one from elsewhere keeps stray
 /// bits, misses the plan cache, and is found by the planner; a structure that hits the cache has been checked before.
-class Declaration {
+class Declaration : public PassTables {
  public:
   Declaration() = default;
   Declaration(const Declaration&) = delete;
@@ -66,73 +56,81 @@ class Declaration {
             resource_labels.items(), pass_labels.items(), group_labels.items()};
   }
 
-  [[nodiscard]] Label label(Name name, Where where) {
-    const char* text = name.needs_copy ? static_cast<const char*>(arena.copy(name.text, name.size, 1)) : name.text;
-    return {text, name.size, group, where};
+  /// `name` with text that lasts as long as the frame.
+  [[nodiscard]] Name keep(Name name) {
+    return name.needs_copy ? Name::lasting({static_cast<const char*>(arena.copy(name.text, name.size)), name.size})
+                           : name;
   }
 
-  /// Adds a resource, which `describe` fills in, and gives the bits of its handle.
-  template <class Describe>
-  std::uint64_t add_resource(Name name, Where where, Describe describe) {
-    const std::uint64_t handle = resource_labels.size() | stamp;
-    describe(resources.append() = ResourceDecl{});
-    resource_labels.append() = label(name, where);
+  /// `resources` and `resource_labels` grow together, so one of them tells.
+  [[nodiscard]] bool has_room_for_resource() const { return !resource_labels.full(); }
+  void reserve_resource() {
+    resources.reserve(1);
+    resource_labels.reserve(1);
+  }
+  /// Adds a resource that there is room for, whose name has been kept. Gives the bits of its handle.
+  std::uint64_t put_resource(Name name, Where where, const ResourceDecl& decl) {
+    const std::uint64_t handle = next_handle_++;
+    *resource_labels.take(1) = label(name, where);
+    *resources.take(1) = decl;
     return handle;
   }
+  [[gnu::noinline]] std::uint64_t add_resource(Name name, Where where, const ResourceDecl& decl);
 
   /// Fills in a use of the pass being declared, and advances the handle if it writes.
-  void set_use(UseDecl& decl, const Use& use) {
-    static_assert(offsetof(Use, stages) - offsetof(Use, range) == offsetof(UseDecl, detail) - offsetof(UseDecl, range));
-    const std::uint64_t bits = use.resource.bits;
-    decl.version.bits = bits ^ stamp;
-    std::memcpy(reinterpret_cast<std::byte*>(&decl) + offsetof(UseDecl, range),
-                reinterpret_cast<const std::byte*>(&use) + offsetof(Use, range), sizeof(std::uint64_t));
-    if (writes(use.access)) {
-      advance(use.resource);
+  void put_use(UseDecl& decl, const Mention& resource, UseTail tail) {
+    decl.version.bits = resource.bits ^ stamp();
+    std::memcpy(reinterpret_cast<std::byte*>(&decl) + offsetof(UseDecl, range), &tail, sizeof(tail));
+    if (writes(tail.access())) {
+      advance(resource, &decl);
     }
   }
-  void add_use(Mention resource, Access access, Range range = {}, std::uint8_t detail = 0) {
-    uses.append() = {{resource.bits ^ stamp}, range, access, detail};
-    if (writes(access)) {
-      advance(resource);
-    }
+  void add_use(const Mention& resource, Access access, Range range = {}, std::uint8_t detail = 0) {
+    put_use(uses.append(), resource, UseTail(range, access, detail));
+  }
+  void add_use(const Use& use) { put_uses(&uses.append(), {&use, 1}); }
+
+  /// Ends a pass whose record is `command`, which is null only if the frame has failed.
+  void end_data_pass(PassKind kind, PassFlags flags, const Command* command) {
+    end_pass(kind, flags | PassFlags::data, 1, {nullptr, nullptr, place_of(command)});
   }
 
-  /// Starts a pass. What goes wrong until `end_pass` is blamed on it.
-  void begin_pass(Name name, Where where) { pass_labels.append() = label(name, where); }
-  PassBody& end_pass(PassKind kind, PassFlags flags, std::uint16_t parts = 1) {
-    passes.append() = {uses.size(), kind, flags, parts};
-    return bodies.append();
-  }
-  void end_data_pass(PassKind kind, PassFlags flags, std::uint32_t command) {
-    end_pass(kind, flags | PassFlags::data) = {nullptr, nullptr, nullptr, 0, command};
-  }
-
-  /// Appends a zeroed record for the pass being declared, which `commands.size()` gave the index of.
+  /// Appends a record, which is zeros after its head, for the pass being declared. `argument_bytes` is a multiple of 8.
   Command& add_command(Command::Kind kind, const Build* build, std::size_t argument_bytes, std::size_t clears) {
     const std::size_t constants_at = sizeof(Command) + (build ? build->slots.elements.size() * sizeof(Entry) : 0);
     const std::size_t arguments_at = constants_at + (build ? build->slots.constant_bytes : 0);
-    const std::size_t clears_at = arguments_at + align_up<std::size_t>(argument_bytes, 8);
+    const std::size_t clears_at = arguments_at + argument_bytes;
     const std::size_t bytes = clears_at + clears * sizeof(StoredClear);
-    auto* command = static_cast<Command*>(std::memset(commands.append(bytes / 8), 0, bytes));
-    command->kind = kind;
-    command->constants_at = static_cast<std::uint16_t>(constants_at);
-    command->arguments_at = static_cast<std::uint16_t>(arguments_at);
-    command->clears_at = static_cast<std::uint16_t>(clears_at);
-    command->bytes = static_cast<std::uint32_t>(bytes);
+    auto& command = *reinterpret_cast<Command*>(commands.append(bytes));
+    command.kind = kind;
+    command.constants_at = static_cast<std::uint16_t>(constants_at);
+    command.arguments_at = static_cast<std::uint16_t>(arguments_at);
+    command.clears_at = static_cast<std::uint16_t>(clears_at);
+    command.bytes = static_cast<std::uint32_t>(bytes);
     if (build != nullptr) {
-      command->build = build;
-      command->build_id = build->id;
+      command.build = build;
+      command.build_id = build->id;
     }
-    return *command;
+    return command;
   }
-  [[nodiscard]] const Command& command_at(std::uint32_t index) const {
-    return *reinterpret_cast<const Command*>(&commands[index]);
+  [[nodiscard]] std::size_t place_of(const Command* command) const {
+    return reinterpret_cast<std::uintptr_t>(command) - reinterpret_cast<std::uintptr_t>(commands.items().data());
+  }
+  [[nodiscard]] const Command& command_at(std::size_t place) const {
+    return *reinterpret_cast<const Command*>(&commands[place]);
+  }
+
+  /// Whether anything has gone wrong; then `error` says what.
+  bool failed() {
+    if (constant_write_ != nullptr) [[unlikely]] {
+      reject_constant();
+    }
+    return error.has_value();
   }
 
   /// The resource that a handle of this frame names, or null.
   [[nodiscard]] ResourceDecl* find(std::uint64_t handle) const {
-    const Version version{handle ^ stamp};
+    const Version version{handle ^ stamp()};
     return version.foreign() || version.resource() >= resources.size() ? nullptr : &resources[version.resource()];
   }
   /// The resource that a handle stands for, as far as placeholders are fulfilled. If that leaves its size unknown,
@@ -162,21 +160,15 @@ class Declaration {
 
   void destroy_later(void* callback, void (*destroy)(void*)) { destructors_.append() = {callback, destroy}; }
 
-  std::uint64_t stamp = 0;
-  std::uint32_t group = Label::no_group;
-
   Stream<ResourceDecl> resources;
-  Stream<PassDecl> passes;
-  Stream<UseDecl> uses;
+
   Stream<Label> resource_labels;
-  Stream<Label> pass_labels;
+
   Stream<Label> group_labels;
 
-  Stream<PassBody> bodies;
-  Stream<std::uint64_t> commands;
+  Stream<std::byte> commands;
   Stream<std::byte> uniforms;
   Stream<Import> imports;
-  Arena arena;
 
   /// These are let go when the frame ends.
   std::vector<std::shared_ptr<WindowState>> windows;
@@ -192,17 +184,12 @@ class Declaration {
     void (*destroy)(void*);
   };
 
-  void advance(Mention resource) {
-    if (resource.variable > Mention::constant) [[likely]] {
-      *reinterpret_cast<std::uint64_t*>(resource.variable) = resource.bits + Version::step;
-    } else if (resource.variable == Mention::constant) {
-      reject_constant(resource.bits);
-    }
-  }
-  [[gnu::cold]] void reject_constant(std::uint64_t handle);
+  [[gnu::cold]] void reject_constant();
   const ResourceDecl* follow(std::uint64_t handle, Where where);
   [[nodiscard]] std::size_t import_place(const rhi::Resource& object) const;
   void destroy_callbacks();
+
+  std::uint64_t next_handle_ = 0;
 
   Stream<Destructor> destructors_;
   /// A hash table of indices into `imports`.
@@ -211,6 +198,12 @@ class Declaration {
   std::vector<std::uint32_t> latest_;
   std::uint32_t uses_seen_ = 0;
 };
+
+/// Whether two arrays of records without padding are equal.
+template <class A, class B>
+bool same_bytes(const A& a, const B& b) {
+  return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size() * sizeof(*a.data())) == 0);
+}
 
 /// Blames `error` on a pass: names it in the message, and gives its line as the first or the second.
 Error in_pass(Error error, const Structure& frame, std::uint32_t pass, Where where);

@@ -11,60 +11,115 @@ namespace weft {
 using detail::Build;
 using detail::Command;
 using detail::Declaration;
+using detail::SlotTable;
 using detail::StoredClear;
+using detail::UseTail;
 
 namespace {
 
-constexpr PassFlags flags_of(bool async, bool side_effect) {
-  static_assert(index_of(PassFlags::async) == 1 && index_of(PassFlags::side_effect) == 2);
-  return static_cast<PassFlags>(static_cast<unsigned>(async) + 2 * static_cast<unsigned>(side_effect));
+/// Binds or declares any one thing, or fails the frame. Gives what that adds to the mask.
+[[gnu::noinline]] SlotTable::Mask bind_any(Declaration& frame, Command& command, const Binding& binding) {
+  if (binding.slot.hash == 0) {
+    frame.add_use(binding.use);
+    return {};
+  }
+  const Build& build = *command.build;
+  const SlotTable::Target* target = build.slots.find(binding.slot.hash);
+  if (target == nullptr) {
+    frame.reject(unknown_slot(build, binding), {});
+    return {};
+  }
+  const detail::Bound bound{&build, command.at<detail::Entry>(sizeof(Command)),
+                            command.at<std::byte>(command.constants_at),
+                            frame.uniforms.items().data() + command.uniforms, frame.stamp()};
+  if (binding.kind <= Binding::Kind::use && resource_fits(*target, UseTail(binding.use))) {
+    bound.entries[target->entry].kind = detail::Entry::Kind::use;
+    bound.entries[target->entry].index = frame.uses.size();
+    frame.put_use(frame.uses.append(), binding.use.resource, use_of(*target, UseTail(binding.use)));
+  } else if (binding.kind == Binding::Kind::value && value_fits(*target, binding, bound.entries)) {
+    bind_value(*target, binding, bound.constants, bound.uniforms);
+  } else if (const detail::Misfit misfit = bind_other(bound, *target, binding); misfit != detail::Misfit::none) {
+    frame.reject(misfit_error(frame, misfit, build, *target, binding), {});
+  }
+  return bound_by(*target, binding);
 }
 
-/// Declares the uses in `bindings` and fills in the record. Gives the first binding that writes an image, if any.
-const Binding* bind_pass(Declaration& frame, Command& command, Bindings bindings, detail::Where where) {
-  const Build& build = *command.build;
-  detail::Bound bound{&build, command.at<detail::Entry>(sizeof(Command)), command.at<std::byte>(command.constants_at),
-                      nullptr, frame.stamp};
+/// Binds resources and four-byte push constants, which are nearly all bindings, and gives the first that is anything
+/// else. It calls nothing, so its values stay in registers.
+[[gnu::noinline]] const Binding* bind_usual(Declaration& frame, Command& command, const Binding* binding,
+                                            const Binding* end, SlotTable::Mask& bound) {
+  const SlotTable::Finder slots = command.build->slots.finder();
+  std::uint32_t next = frame.uses.size();
+  for (; binding != end; ++binding) {
+    const SlotTable::Target& target = slots.home(binding->slot.hash);
+    if (target.hash != binding->slot.hash) [[unlikely]] {
+      break;
+    }
+    if (binding->kind <= Binding::Kind::use) {
+      const UseTail said(binding->use);
+      if (said.bits == 0 ? target.use_bits == 0 : !resource_fits(target, said)) [[unlikely]] {
+        break;
+      }
+      detail::Entry& entry = command.at<detail::Entry>(sizeof(Command))[target.entry];
+      entry.index = next++;
+      entry.kind = detail::Entry::Kind::use;
+      frame.put_use(*frame.uses.take(1), binding->use.resource,
+                    said.bits == 0 ? UseTail(target.use_bits) : use_of(target, said));
+    } else if (target.word && binding->size == 4 && binding->numbers != target.wrong_numbers) {
+      std::memcpy(command.at<std::byte>(command.constants_at + target.offset), &binding->small, 4);
+    } else {
+      break;
+    }
+    bound.add(target.binds);
+  }
+  return binding;
+}
+
+/// Declares the uses in `bindings`, and fills in the record.
+[[gnu::always_inline]] inline void bind_pass(Declaration& frame, Command& command, const Build& build,
+                                             Bindings bindings) {
   if (build.slots.uniform_bytes != 0) {
     command.uniforms = frame.uniforms.size();
-    bound.uniforms = frame.uniforms.append(build.slots.uniform_bytes);
+    frame.uniforms.append(build.slots.uniform_bytes);
   }
-  const Binding* first_written = nullptr;
-  for (const Binding& binding : bindings) {
-    if (binding.slot.hash == 0) {
-      frame.set_use(frame.uses.append(), binding.use);
-      continue;
-    }
-    const detail::SlotTable::Target* target = build.slots.find(binding.slot.hash);
-    if (target == nullptr) [[unlikely]] {
-      frame.reject(unknown_slot(build, binding), where);
-      continue;
-    }
-    const detail::Misfit misfit = bind(bound, *target, binding, [&](Access access) {
-      frame.add_use(binding.use.resource, access, binding.use.range, target->stages);
-      if (writes(access) && first_written == nullptr && target->slot->kind == shader::SlotKind::storage_image) {
-        first_written = &binding;
-      }
-      return true;
-    });
-    if (misfit != detail::Misfit::none) [[unlikely]] {
-      frame.reject(misfit_error(frame, misfit, build, *target, binding), where);
-    }
+  frame.uses.reserve(bindings.size());
+  SlotTable::Mask bound;
+  const Binding* next = bindings.data();
+  const Binding* end = next + bindings.size();
+  while ((next = bind_usual(frame, command, next, end, bound)) != end) {
+    bound.add(bind_any(frame, command, *next++));
   }
-  if (!complete(bound)) [[unlikely]] {
-    frame.reject(unbound_slots(bound), where);
+  if (!complete(build, bound)) [[unlikely]] {
+    frame.reject(unbound_slots(build, bound), {});
   }
-  return first_written;
+}
+
+/// Fails and ends a pass whose pipeline has no build.
+[[gnu::cold]] void give_up(Declaration& frame, const detail::PipelineState* pipeline, detail::Where where) {
+  frame.reject(detail::why_no_build(pipeline), where);
+  frame.end_data_pass(PassKind::compute, PassFlags::none, nullptr);
 }
 
 /// The pipeline's build; or null, and then the pass that was begun has failed and ended.
-const Build* build_for(detail::GraphState& graph, const detail::PipelineState* pipeline, detail::Where where) {
+[[gnu::always_inline]] inline const Build* build_for(detail::GraphState& graph, const detail::PipelineState* pipeline,
+                                                     detail::Where where) {
   const Build* build = detail::build_on(graph.device.rhi(), pipeline);
   if (build == nullptr) [[unlikely]] {
-    graph.declaration.reject(detail::why_no_build(pipeline), where);
-    graph.declaration.end_data_pass(PassKind::compute, PassFlags::none, no_index);
+    give_up(graph.declaration, pipeline, where);
   }
   return build;
+}
+
+/// The first binding that writes an image, or null.
+const Binding* first_written(const Build& build, Bindings bindings) {
+  for (const Binding& binding : bindings) {
+    const bool named_resource = binding.kind <= Binding::Kind::use && binding.slot.hash != 0;
+    const SlotTable::Target* target = named_resource ? build.slots.find(binding.slot.hash) : nullptr;
+    if (target != nullptr && writes(target->access) && target->slot->kind == shader::SlotKind::storage_image) {
+      return &binding;
+    }
+  }
+  return nullptr;
 }
 
 /// One thread for each texel of what `written` binds.
@@ -86,18 +141,20 @@ Extent threads_for(Declaration& frame, const Binding* written, detail::Where whe
   return size;
 }
 
-detail::StoredRef declare_source(Declaration& frame, const BufferRef& source, Access access) {
-  if (source.kind == BufferRef::Kind::declared) {
-    frame.add_use(Buffer{source.bits}, access);
+[[gnu::always_inline]] inline detail::StoredRef declare_source(Declaration& frame, const BufferRef& source,
+                                                               Access access) {
+  if (source.kind != BufferRef::Kind::declared) {
+    return detail::store(source, frame.stamp());
   }
-  return detail::store(source, frame.stamp);
+  frame.add_use(Buffer{source.bits}, access);
+  return {.kind = index_of(source.kind), .bits = source.bits ^ frame.stamp(), .offset = source.offset};
 }
 
 /// Declares what a named binding of a pass with a callback does, without knowing the shaders.
 void declare_blind(Declaration& frame, const Use& use) {
   const ResourceDecl* resource = frame.find(use.resource.bits);
   if (use.access != Access::none) {
-    frame.set_use(frame.uses.append(), use);
+    frame.add_use(use);
   } else if (resource == nullptr || resource->kind == ResourceKind::image) {
     frame.add_use(use.resource, Access::sampled, use.range, use.stages);
   } else {
@@ -114,43 +171,29 @@ void declare_blind(Declaration& frame, const Use& use) {
 /// A copy of `binding` that refers to nothing of the caller's.
 Binding keep_binding(detail::Arena& arena, Binding binding) {
   const std::string_view name = binding.slot.name;
-  binding.slot.name = {static_cast<const char*>(arena.copy(name.data(), name.size(), 1)), name.size()};
+  binding.slot.name = {static_cast<const char*>(arena.copy(name.data(), name.size())), name.size()};
   if (binding.kind == Binding::Kind::value && binding.size > Binding::inline_bytes) {
-    binding.object = arena.copy(binding.object, binding.size, 16);
+    binding.object = arena.copy(binding.object, binding.size);
   } else if (binding.kind == Binding::Kind::data) {
-    binding.data = static_cast<const Data*>(arena.copy(binding.data, sizeof(Data), alignof(Data)));
+    binding.data = static_cast<const Data*>(arena.copy(binding.data, sizeof(Data)));
   }
   return binding;
 }
 
 }  // namespace
 
-void* Frame::add_pass(Name name, PassOptions options, List<Use> uses, const detail::CallbackType& type, Where where) {
+void Frame::add_raster(Name name, const Targets& targets, Bindings bindings, detail::PassBody body, Where where) {
+  using Kept = std::span<const Binding>;
   Declaration& frame = graph_->declaration;
-  frame.begin_pass(name, where);
-  UseDecl* decl = frame.uses.append(uses.size());
-  for (const Use& use : uses) {
-    frame.set_use(*decl++, use);
-  }
-  void* room = frame.arena.allocate(type.size, type.alignment);
-  frame.end_pass(options.kind, flags_of(options.async, options.side_effect), options.parts) = {type.call, room, nullptr,
-                                                                                               0, no_index};
-  return room;
-}
-
-void* Frame::add_raster(Name name, const Targets& targets, Bindings bindings, const detail::CallbackType& type,
-                        Where where) {
-  Declaration& frame = graph_->declaration;
-  frame.begin_pass(name, where);
-  const std::uint32_t index = frame.commands.size();
-  Command& command = frame.add_command(Command::Kind::targets, nullptr, 0, detail::clear_count(targets));
+  frame.begin_pass(name, stamp_, where);
+  Command& command = frame.add_command(Command::Kind::callback, nullptr, sizeof(Kept), detail::clear_count(targets));
   declare_targets(frame, targets, command.at<StoredClear>(command.clears_at), where);
 
-  auto* kept = static_cast<Binding*>(frame.arena.allocate(bindings.size_bytes(), alignof(Binding)));
-  std::uint32_t count = 0;
+  auto* kept = static_cast<Binding*>(frame.arena.allocate(bindings.size_bytes()));
+  std::size_t count = 0;
   for (const Binding& binding : bindings) {
     if (binding.slot.hash == 0) {
-      frame.set_use(frame.uses.append(), binding.use);
+      frame.add_use(binding.use);
       continue;
     }
     if (binding.kind <= Binding::Kind::use) {
@@ -158,10 +201,9 @@ void* Frame::add_raster(Name name, const Targets& targets, Bindings bindings, co
     }
     ::new (kept + count++) Binding(keep_binding(frame.arena, binding));
   }
-  void* room = frame.arena.allocate(type.size, type.alignment);
-  frame.end_pass(PassKind::raster, flags_of(false, targets.side_effect), targets.parts) = {type.call, room, kept, count,
-                                                                                           index};
-  return room;
+  *command.at<Kept>(command.arguments_at) = {kept, count};
+  body.command = frame.place_of(&command);
+  frame.end_pass(PassKind::raster, detail::pass_flags(false, targets.side_effect), targets.parts, body);
 }
 
 void Frame::destroy_later(void* callback, void (*destroy)(void*)) {
@@ -170,85 +212,95 @@ void Frame::destroy_later(void* callback, void (*destroy)(void*)) {
 
 void Frame::raster(Name name, const Targets& targets, Where where) {
   Declaration& frame = graph_->declaration;
-  frame.begin_pass(name, where);
-  const std::uint32_t index = frame.commands.size();
+  frame.begin_pass(name, stamp_, where);
   Command& command = frame.add_command(Command::Kind::targets, nullptr, 0, detail::clear_count(targets));
   declare_targets(frame, targets, command.at<StoredClear>(command.clears_at), where);
-  frame.end_data_pass(PassKind::raster, flags_of(false, targets.side_effect), index);
+  frame.end_data_pass(PassKind::raster, detail::pass_flags(false, targets.side_effect), &command);
 }
 
 void Frame::dispatch(Name name, const Kernel& kernel, Bindings bindings, const Work& work, Where where) {
   Declaration& frame = graph_->declaration;
-  frame.begin_pass(name, where);
+  frame.begin_pass(name, stamp_, where);
   const Build* build = build_for(*graph_, kernel.state(), where);
   if (build == nullptr) [[unlikely]] {
     return;
   }
-  const std::uint32_t index = frame.commands.size();
-  Command& command = frame.add_command(work.indirect ? Command::Kind::dispatch_indirect : Command::Kind::dispatch,
-                                       build, work.indirect ? sizeof(detail::StoredRef) : sizeof(Extent), 0);
-  const Binding* written = bind_pass(frame, command, bindings, where);
+  Command& command =
+      frame.add_command(work.indirect ? Command::Kind::dispatch_indirect : Command::Kind::dispatch, build,
+                        work.indirect ? sizeof(detail::StoredRef) : align_up<std::size_t>(sizeof(Extent), 8), 0);
+  bind_pass(frame, command, *build, bindings);
   if (work.indirect) {
     *command.at<detail::StoredRef>(command.arguments_at) = declare_source(frame, work.indirect, Access::indirect);
   } else {
     *command.at<Extent>(command.arguments_at) =
-        work.groups ? *work.groups
-                    : detail::groups_for(*build, work.threads ? *work.threads : threads_for(frame, written, where));
+        work.groups
+            ? *work.groups
+            : detail::groups_for(
+                  *build, work.threads ? *work.threads : threads_for(frame, first_written(*build, bindings), where));
   }
-  frame.end_data_pass(PassKind::compute, flags_of(work.async, work.side_effect), index);
+  frame.end_data_pass(PassKind::compute, detail::pass_flags(work.async, work.side_effect), &command);
 }
 
-void detail::add_fullscreen(GraphState& graph, Name name, const PipelineState* pipeline, const ColorTarget& target,
+void detail::add_fullscreen(const Frame& owner, Name name, const PipelineState* pipeline, const ColorTarget& target,
                             Bindings bindings, Where where) {
+  GraphState& graph = Internals::graph(owner);
   Declaration& frame = graph.declaration;
-  frame.begin_pass(name, where);
+  frame.begin_pass(name, Internals::stamp(owner), where);
   const Build* build = build_for(graph, pipeline, where);
   if (build == nullptr) [[unlikely]] {
     return;
   }
   const Start start = target.start == Start::keep && build->covers_target ? Start::discard : target.start;
-  const std::uint32_t index = frame.commands.size();
   Command& command = frame.add_command(Command::Kind::fullscreen, build, 0, start == Start::clear ? 1 : 0);
-  declare_target(frame, target, start, command.at<StoredClear>(command.clears_at), where);
-  bind_pass(frame, command, bindings, where);
-  frame.end_data_pass(PassKind::raster, PassFlags::none, index);
+  attach(frame, target, start, color_role(0));
+  start_color(frame, target, command.at<StoredClear>(command.clears_at), where);
+  bind_pass(frame, command, *build, bindings);
+  frame.end_data_pass(PassKind::raster, PassFlags::none, &command);
 }
 
 void Frame::fullscreen(Name name, const Pipeline& pipeline, const ColorTarget& target, Bindings bindings, Where where) {
-  add_fullscreen(*graph_, name, pipeline.state(), target, bindings, where);
+  add_fullscreen(*this, name, pipeline.state(), target, bindings, where);
 }
 
 void Frame::draw(Name name, const Targets& targets, const Pipeline& pipeline, Bindings bindings, const DrawCall& call,
                  Where where) {
   Declaration& frame = graph_->declaration;
-  frame.begin_pass(name, where);
+  frame.begin_pass(name, stamp_, where);
   const Build* build = build_for(*graph_, pipeline.state(), where);
   if (build == nullptr) [[unlikely]] {
     return;
   }
-  const std::uint32_t index = frame.commands.size();
+  const detail::DrawArguments arguments{
+      {call.count, call.instances, call.first, call.vertex_offset, call.first_instance},
+      call.groups,
+      call.draws,
+      call.index_type,
+      static_cast<bool>(call.indices),
+      static_cast<bool>(call.indirect),
+      static_cast<bool>(call.draw_count)};
+  const std::size_t buffers = build->streams + static_cast<unsigned>(arguments.indices) +
+                              static_cast<unsigned>(arguments.indirect) + static_cast<unsigned>(arguments.draw_count);
   Command& command =
-      frame.add_command(Command::Kind::draw, build, sizeof(detail::DrawArguments), detail::clear_count(targets));
+      frame.add_command(Command::Kind::draw, build, sizeof(arguments) + buffers * sizeof(detail::StoredRef),
+                        detail::clear_count(targets));
+  *command.at<detail::DrawArguments>(command.arguments_at) = arguments;
   declare_targets(frame, targets, command.at<StoredClear>(command.clears_at), where);
-  bind_pass(frame, command, bindings, where);
+  bind_pass(frame, command, *build, bindings);
 
-  auto& arguments = *command.at<detail::DrawArguments>(command.arguments_at);
-  arguments.numbers = {call.count, call.instances, call.first, call.vertex_offset, call.first_instance};
-  arguments.groups = call.groups;
-  arguments.draws = call.draws;
-  arguments.index_type = index_of(call.index_type);
-  const auto declare = [&](detail::StoredRef& stored, const BufferRef& source, Access access) {
-    if (source) {
-      stored = declare_source(frame, source, access);
-    }
-  };
-  for (std::uint32_t stream = 0; stream < build->streams; ++stream) {
-    declare(arguments.vertices[stream], call.vertices[stream], Access::vertex);
+  auto* stored = command.at<detail::StoredRef>(command.arguments_at + sizeof(arguments));
+  if (arguments.indices) {
+    *stored++ = declare_source(frame, call.indices, Access::index);
   }
-  declare(arguments.indices, call.indices, Access::index);
-  declare(arguments.indirect, call.indirect, Access::indirect);
-  declare(arguments.draw_count, call.draw_count, Access::indirect);
-  frame.end_data_pass(PassKind::raster, flags_of(false, targets.side_effect), index);
+  if (arguments.indirect) {
+    *stored++ = declare_source(frame, call.indirect, Access::indirect);
+  }
+  if (arguments.draw_count) {
+    *stored++ = declare_source(frame, call.draw_count, Access::indirect);
+  }
+  for (std::uint32_t stream = 0; stream < build->streams; ++stream) {
+    *stored++ = declare_source(frame, call.vertices[stream], Access::vertex);
+  }
+  frame.end_data_pass(PassKind::raster, detail::pass_flags(false, targets.side_effect), &command);
 }
 
 }  // namespace weft

@@ -30,6 +30,15 @@ inline ImageShape shape_in(Declaration& frame, const ImageDesc& desc, detail::Wh
   return desc.size.base ? relative_shape(frame, desc, where) : detail::shape_from(desc);
 }
 
+/// Whether `desc` is its own shape, with nothing to work out.
+bool is_plain(const ImageDesc& desc) {
+  return !desc.size.base && desc.size.depth == 1 && (desc.mips | desc.samples) <= 0xFFFF;
+}
+
+[[gnu::noinline]] Image add_any_image(Declaration& frame, Name name, const ImageDesc& desc, detail::Where where) {
+  return {frame.add_resource(name, where, {.shape = shape_in(frame, desc, where)})};
+}
+
 void fulfil_placeholder(Declaration& frame, std::uint64_t placeholder, std::uint64_t actual, detail::Where where) {
   ResourceDecl* resource = frame.find(placeholder);
   if (resource == nullptr || frame.find(actual) == nullptr) {
@@ -39,7 +48,7 @@ void fulfil_placeholder(Declaration& frame, std::uint64_t placeholder, std::uint
   } else if (resource->target.bits != ResourceDecl::unfulfilled.bits) {
     frame.reject_resource(placeholder, make_error(ErrorCode::invalid_call, "is fulfilled twice"), where);
   } else {
-    resource->target.bits = actual ^ frame.stamp;
+    resource->target.bits = actual ^ frame.stamp();
   }
 }
 
@@ -49,7 +58,7 @@ std::uint32_t finalise(Declaration& frame, std::uint64_t handle, detail::Where w
   if (named == nullptr) {
     return no_index;
   }
-  Version version{handle ^ frame.stamp};
+  Version version{handle ^ frame.stamp()};
   for (std::uint32_t hops = 0; hops < frame.resources.size(); ++hops) {
     const Version target = frame.resources[version.resource()].target;
     if (target.foreign()) {
@@ -65,14 +74,20 @@ std::uint32_t finalise(Declaration& frame, std::uint64_t handle, detail::Where w
 
 Image Frame::image(Name name, const ImageDesc& desc, Where where) {
   Declaration& frame = graph_->declaration;
-  return {frame.add_resource(name, where, [&](ResourceDecl& decl) { decl.shape = shape_in(frame, desc, where); })};
+  if (name.needs_copy || !frame.has_room_for_resource() || !is_plain(desc)) [[unlikely]] {
+    return add_any_image(frame, name, desc, where);
+  }
+  const ImageShape shape{{desc.size.width, desc.size.height, 1},   desc.mips,   desc.layers,
+                         static_cast<std::uint16_t>(desc.samples), desc.format, desc.kind};
+  return {frame.put_resource(name, where, {.shape = shape})};
 }
 
 Buffer Frame::buffer(Name name, std::uint64_t bytes, Where where) {
-  return {graph_->declaration.add_resource(name, where, [&](ResourceDecl& decl) {
-    decl.kind = ResourceKind::buffer;
-    decl.bytes = bytes;
-  })};
+  Declaration& frame = graph_->declaration;
+  if (name.needs_copy || !frame.has_room_for_resource()) [[unlikely]] {
+    return {frame.add_resource(name, where, {.bytes = bytes, .kind = ResourceKind::buffer})};
+  }
+  return {frame.put_resource(name, where, {.bytes = bytes, .kind = ResourceKind::buffer})};
 }
 
 Image Frame::import(const LastingImage& image, const ImportOptions& options, Where where) {
@@ -96,7 +111,7 @@ Image Frame::acquire(const Window& window, Where where) {
   frame.windows.push_back(Internals::shared(window));
   if (*acquired == nullptr) {
     // Nothing reads this stand-in, so whatever draws to it is culled.
-    return {frame.add_resource("screen", where, [&](ResourceDecl& decl) { decl.shape = state->last_shape(); })};
+    return {frame.add_resource("screen", where, {.shape = state->last_shape()})};
   }
   if (const std::uint32_t known = frame.find_import(**acquired); known != no_index) {
     return {frame.latest(known)};
@@ -107,12 +122,12 @@ Image Frame::acquire(const Window& window, Where where) {
     return screen;
   }
   frame.add_import({.resource = frame.resources.size(), .object = *acquired, .window = state});
-  return {frame.add_resource("screen", where, [&](ResourceDecl& decl) {
-    decl.shape = (*acquired)->desc().shape;
-    decl.allowed = (*acquired)->desc().usage;
-    decl.exit = Access::present;
-    decl.flags = ResourceFlags::imported | ResourceFlags::starts_empty | ResourceFlags::acquired;
-  })};
+  return {
+      frame.add_resource("screen", where,
+                         {.shape = (*acquired)->desc().shape,
+                          .allowed = (*acquired)->desc().usage,
+                          .exit = Access::present,
+                          .flags = ResourceFlags::imported | ResourceFlags::starts_empty | ResourceFlags::acquired})};
 }
 
 void Frame::present(Image screen, Where where) {
@@ -220,7 +235,7 @@ Data Frame::allocate(std::uint64_t bytes) {
     frame.reject(piece.error(), {});
     return {};
   }
-  return {{piece->memory, bytes}, piece->buffer, piece->offset, frame.stamp};
+  return {{piece->memory, bytes}, piece->buffer, piece->offset, frame.stamp()};
 }
 
 Data Frame::data(Bytes bytes) {
@@ -233,14 +248,14 @@ Data Frame::data(Bytes bytes) {
 
 Frame::Group Frame::group(Name name, Where where) {
   Declaration& frame = graph_->declaration;
-  frame.group_labels.append() = frame.label(name, where);
+  frame.group_labels.append() = frame.label(frame.keep(name), where);
   frame.group = frame.group_labels.size() - 1;
-  return {*graph_, frame.stamp};
+  return {*graph_, frame.stamp()};
 }
 
 Frame::Group::~Group() {
   Declaration& frame = graph_->declaration;
-  if (frame.stamp == stamp_ && frame.group != Label::no_group) {
+  if (frame.stamp() == stamp_ && frame.group != Label::no_group) {
     frame.group = frame.group_labels[frame.group].group;
   }
 }
@@ -251,26 +266,26 @@ std::uint64_t detail::import(GraphState& graph, ResourceState* state, const Impo
   Declaration& frame = graph.declaration;
   if (!usable(state) || &state->object->owner() != &graph.device.rhi()) [[unlikely]] {
     frame.reject(usable(state) ? on_another_device(*state) : why_unusable(state), where);
-    return frame.add_resource("(failed)", where, [](ResourceDecl& decl) { decl.shape.format = Format::rgba8_unorm; });
+    return frame.add_resource("(failed)", where, {.shape = {.format = Format::rgba8_unorm}});
   }
   if (const std::uint32_t known = frame.find_import(state->resource()); known != no_index) {
     return frame.latest(known);
   }
   frame.add_import({frame.resources.size(), &state->resource(), state, nullptr, options.entry});
   // The name is copied, since the resource may be gone while tools still look at the frame.
-  return frame.add_resource(state->name, where, [&](ResourceDecl& decl) {
-    decl = state->decl;
-    if (options.entry && options.entry->access == Access::none) {
-      decl.flags |= ResourceFlags::starts_empty;
-    }
-    if (options.exit) {
-      decl.exit = options.exit->access;
-      decl.exit_stages = options.exit->stages;
-    }
-    if (options.manual) {
-      decl.flags |= ResourceFlags::manual;
-    }
-  });
+  const std::uint64_t handle = frame.add_resource(state->name, where, state->decl);
+  ResourceDecl& decl = frame.resources.items().back();
+  if (options.entry && options.entry->access == Access::none) {
+    decl.flags |= ResourceFlags::starts_empty;
+  }
+  if (options.exit) {
+    decl.exit = options.exit->access;
+    decl.exit_stages = options.exit->stages;
+  }
+  if (options.manual) {
+    decl.flags |= ResourceFlags::manual;
+  }
+  return handle;
 }
 
 }  // namespace weft

@@ -19,8 +19,9 @@ namespace {
 /// The declaring of one copy pass, which ends when this does.
 class CopyPass {
  public:
-  CopyPass(Declaration& frame, Name name, Transfer::Kind kind, detail::Where where) : frame_(frame), where_(where) {
-    frame.begin_pass(name, where);
+  CopyPass(const Frame& owner, Name name, Transfer::Kind kind, detail::Where where)
+      : frame_(detail::Internals::graph(owner).declaration), where_(where) {
+    frame_.begin_pass(name, detail::Internals::stamp(owner), where);
     arguments.kind = kind;
   }
   CopyPass(const CopyPass&) = delete;
@@ -28,19 +29,18 @@ class CopyPass {
   CopyPass& operator=(const CopyPass&) = delete;
   CopyPass& operator=(CopyPass&&) = delete;
   ~CopyPass() {
-    const std::uint32_t index = frame_.commands.size();
     detail::Command& command = frame_.add_command(detail::Command::Kind::transfer, nullptr, sizeof(Transfer), 0);
     *command.at<Transfer>(command.arguments_at) = arguments;
-    frame_.end_data_pass(PassKind::copy, PassFlags::none, index);
+    frame_.end_data_pass(PassKind::copy, PassFlags::none, &command);
   }
 
   void read(Mention source, Range range = {}) {
     arguments.source.kind = index_of(BufferRef::Kind::declared);
-    arguments.source.bits = source.bits ^ frame_.stamp;
+    arguments.source.bits = source.bits ^ frame_.stamp();
     frame_.add_use(source, Access::copy_src, range);
   }
   void write(Mention target, bool whole, Range range = {}) {
-    arguments.target.bits = target.bits ^ frame_.stamp;
+    arguments.target.bits = target.bits ^ frame_.stamp();
     frame_.add_use(target, whole ? Access::copy_dst : Access::copy_dst_part, range);
   }
   void write(Image& target, const Region& region) {
@@ -84,12 +84,12 @@ bool check_drawable(Declaration& frame, Name pass, Image image, detail::Where wh
   const bool drawable =
       shape.kind != ImageKind::volume && shape.samples == 1 && info(shape.format).scalar == Scalar::floating;
   if (!drawable) {
-    frame.begin_pass(pass, where);
+    frame.begin_pass(pass, frame.stamp(), where);
     frame.reject_resource(
         image.bits,
         make_error(ErrorCode::unsupported, "cannot be filtered, since it is a volume, multisampled or of integers"),
         where);
-    frame.end_data_pass(PassKind::raster, PassFlags::none, no_index);
+    frame.end_data_pass(PassKind::raster, PassFlags::none, nullptr);
   }
   return drawable;
 }
@@ -97,13 +97,13 @@ bool check_drawable(Declaration& frame, Name pass, Image image, detail::Where wh
 }  // namespace
 
 void Frame::copy(Name name, Image source, Image& target, Where where) {
-  CopyPass pass(graph_->declaration, name, Transfer::Kind::copy_all_mips, where);
+  CopyPass pass(*this, name, Transfer::Kind::copy_all_mips, where);
   pass.read(source);
   pass.write(target, true);
 }
 
 void Frame::copy(Name name, Image source, Image& target, const Region& from, const Region& to, Where where) {
-  CopyPass pass(graph_->declaration, name, Transfer::Kind::copy_image, where);
+  CopyPass pass(*this, name, Transfer::Kind::copy_image, where);
   const std::optional<Region> read = pass.resolve(source, from);
   if (!read) {
     return;
@@ -116,7 +116,7 @@ void Frame::copy(Name name, Image source, Image& target, const Region& from, con
 }
 
 void Frame::copy(Name name, Buffer source, Buffer& target, BufferCopy part, Where where) {
-  CopyPass pass(graph_->declaration, name, Transfer::Kind::copy_buffer, where);
+  CopyPass pass(*this, name, Transfer::Kind::copy_buffer, where);
   const std::uint64_t count = part.bytes == whole_size ? bytes(source, where) - part.from : part.bytes;
   pass.arguments.part = part;
   pass.read(source);
@@ -124,20 +124,20 @@ void Frame::copy(Name name, Buffer source, Buffer& target, BufferCopy part, Wher
 }
 
 void Frame::clear(Name name, Buffer& target, std::uint32_t value, Where where) {
-  CopyPass pass(graph_->declaration, name, Transfer::Kind::clear_buffer, where);
+  CopyPass pass(*this, name, Transfer::Kind::clear_buffer, where);
   pass.arguments.value.bits[0] = value;
   pass.write(target, true);
 }
 
 void Frame::clear(Name name, Image& target, ClearColor color, Range range, Where where) {
-  CopyPass pass(graph_->declaration, name, Transfer::Kind::clear_color, where);
+  CopyPass pass(*this, name, Transfer::Kind::clear_color, where);
   pass.arguments.value = detail::store(color);
   pass.arguments.to.range = range;
   pass.write(target, true, range);
 }
 
 void Frame::clear(Name name, Image& target, ClearDepth depth, Range range, Where where) {
-  CopyPass pass(graph_->declaration, name, Transfer::Kind::clear_depth, where);
+  CopyPass pass(*this, name, Transfer::Kind::clear_depth, where);
   pass.arguments.value = detail::store(depth);
   pass.arguments.to.range = range;
   pass.write(target, true, range);
@@ -149,7 +149,7 @@ void Frame::blit(Name name, Image source, Image& target, Filter filter, Range fr
     return;
   }
   const auto first = [](Range range) { return mip(range.first_mip).layers(range.first_layer); };
-  add_fullscreen(*graph_, name, graph_->device.builtins().blit(), {target, first(to)},
+  add_fullscreen(*this, name, graph_->device.builtins().blit(), {target, first(to)},
                  {{"source", view(source, first(from))}, {"filtering", Sampler{filter, Filter::nearest}}}, where);
 }
 
@@ -164,22 +164,22 @@ void Frame::generate_mips(Name name, Image& image, Where where) {
   }
   for (std::uint32_t level = 1; level < shape.mips; ++level) {
     for (std::uint32_t slice = 0; slice < shape.layers; ++slice) {
-      add_fullscreen(*graph_, name, graph_->device.builtins().halve(), {image, mip(level).layers(slice)},
+      add_fullscreen(*this, name, graph_->device.builtins().halve(), {image, mip(level).layers(slice)},
                      {{"source", view(image, mip(level - 1).layers(slice))}}, where);
     }
   }
 }
 
 void Frame::upload(Name name, Buffer& target, Bytes bytes, std::uint64_t offset, Where where) {
-  CopyPass pass(graph_->declaration, name, Transfer::Kind::copy_buffer, where);
-  pass.arguments.source = detail::store(data(bytes), graph_->declaration.stamp);
+  CopyPass pass(*this, name, Transfer::Kind::copy_buffer, where);
+  pass.arguments.source = detail::store(data(bytes), graph_->declaration.stamp());
   pass.arguments.part = {0, offset, bytes.size()};
   pass.write(target, offset == 0 && bytes.size() == this->bytes(target, where));
 }
 
 void Frame::upload(Name name, Image& target, Bytes texels, const Region& region, Where where) {
   Declaration& frame = graph_->declaration;
-  CopyPass pass(frame, name, Transfer::Kind::copy_to_image, where);
+  CopyPass pass(*this, name, Transfer::Kind::copy_to_image, where);
   const std::optional<Region> written = pass.resolve(target, region);
   if (!written) {
     return;
@@ -199,12 +199,12 @@ void Frame::upload(Name name, Image& target, Bytes texels, const Region& region,
       std::memcpy(&staged.bytes[row * rows.stride], &texels[row * rows.bytes], rows.bytes);
     }
   }
-  pass.arguments.source = detail::store(staged, frame.stamp);
+  pass.arguments.source = detail::store(staged, frame.stamp());
   pass.write(target, *written);
 }
 
 Readback Frame::readback(Name name, Buffer source, Where where) {
-  CopyPass pass(graph_->declaration, name, Transfer::Kind::copy_buffer, where);
+  CopyPass pass(*this, name, Transfer::Kind::copy_buffer, where);
   const std::uint64_t size = bytes(source, where);
   pass.arguments.part.bytes = align_up<std::uint64_t>(size, 4);
   pass.read(source);
@@ -212,7 +212,7 @@ Readback Frame::readback(Name name, Buffer source, Where where) {
 }
 
 Readback Frame::readback(Name name, Image source, const Region& region, Where where) {
-  CopyPass pass(graph_->declaration, name, Transfer::Kind::copy_to_buffer, where);
+  CopyPass pass(*this, name, Transfer::Kind::copy_to_buffer, where);
   const Region read = pass.resolve(source, region).value_or(Region{});
   const detail::Rows rows(read, graph_->declaration.shape_of(source.bits, where).format,
                           graph_->device.rhi().info().limits.row_alignment);

@@ -38,6 +38,9 @@ Compiled::Compiled(Workshop& workshop, std::shared_ptr<const Recipe> recipe)
   id = workshop.device.next_id();
   name = shader::name_of(main_shader(*recipe_));
   streams = count_of(recipe_->desc.streams);
+  for (std::uint32_t i = 0; i < std::min(streams, max_vertex_streams); ++i) {
+    stream_layouts[i] = {recipe_->desc.streams[i].stride, recipe_->desc.streams[i].per_instance};
+  }
   stencil_reference = recipe_->desc.stencil.reference;
   mesh = static_cast<bool>(recipe_->desc.mesh);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -18,6 +19,11 @@ namespace weft::detail {
 /// One successful compilation of a pipeline's shaders. A hot reload makes another, and retires this one.
 class Build : public Retirable {
  public:
+  struct Stream {
+    std::uint32_t stride = 0;
+    bool per_instance = false;
+  };
+
   /// The native pipeline for a variant, built now if it was not prepared. Any thread may ask. It checks the variant
   /// against the shaders' outputs and the device's features.
   [[nodiscard]] virtual Result<const rhi::Pipeline*> variant(const Variant& variant) const = 0;
@@ -29,6 +35,7 @@ class Build : public Retirable {
   std::unique_ptr<rhi::Program> native;
   std::unique_ptr<rhi::Pipeline> kernel;  ///< Of a compute pipeline.
   std::uint32_t streams = 0;              ///< How many vertex buffers a draw needs.
+  std::array<Stream, max_vertex_streams> stream_layouts{};
   std::uint8_t stencil_reference = 0;
   bool mesh = false;
   /// It has the built-in vertex shader, and replaces every pixel of its first target: it neither blends, masks nor

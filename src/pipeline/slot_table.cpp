@@ -26,7 +26,8 @@ enum class Rank : std::uint8_t { unused, member, slot };
 
 Access access_of(const shader::Slot& slot) {
   switch (slot.kind) {
-    case SlotKind::sampler: return Access::none;
+    case SlotKind::sampler:
+    case SlotKind::table: return Access::none;
     case SlotKind::uniform_buffer: return Access::uniform;
     case SlotKind::storage_image:
     case SlotKind::storage_buffer:
@@ -59,6 +60,14 @@ std::vector<std::string> element_names(const shader::Slot& slot, std::uint32_t e
   return names;
 }
 
+Target with_shortcuts(Target target) {
+  target.word = target.role >= Role::block && target.entry == SlotTable::no_entry && target.bytes == 4;
+  if (target.access != Access::none) {
+    target.use_bits = (index_of(target.access) | std::uint64_t{target.stages} << 8U) << 48U;
+  }
+  return target;
+}
+
 /// Gathers a program's targets by name.
 class Names {
  public:
@@ -76,7 +85,7 @@ class Names {
     Target target{.slot = &slot,
                   .entry = static_cast<std::uint16_t>(entry),
                   .role = Role::resource,
-                  .access = access_of(slot),
+                  .access = entry == SlotTable::no_entry ? Access::none : access_of(slot),
                   .stages = stages_of(slot.stages)};
     offered.push_back(names[0]);
     if (slot.kind == SlotKind::uniform_buffer) {
@@ -140,6 +149,7 @@ class Names {
       end = other.offset > member.offset ? std::min(end, other.offset) : end;
     }
     target.role = Role::member;
+    target.access = Access::none;
     target.offset += member.offset;
     target.bytes = member.bytes;
     target.most_bytes = member.bytes;
@@ -185,18 +195,21 @@ Result<SlotTable> SlotTable::make(const shader::Program& program, std::uint32_t 
     names.add_unused(name);
   }
 
-  // At most half full, so that a search is short and ends.
-  table.targets_.resize(std::bit_ceil(names.all.size() * 2 + 1));
-  table.mask_ = table.targets_.size() - 1;
-  for (const auto& [name, named] : names.all) {
+  // A name at its home is bound fastest, so the table is sparse, and the short names that people write go in first.
+  table.targets_.resize(std::bit_ceil(names.all.size() * 8 + 1));
+  table.mask_ = (table.targets_.size() - 1) * sizeof(Target);
+  std::vector<std::pair<std::string, Names::Named>> ordered(names.all.begin(), names.all.end());
+  std::ranges::stable_partition(ordered,
+                                [](const auto& entry) { return entry.first.find_first_of(".[") == std::string::npos; });
+  for (const auto& [name, named] : ordered) {
     if (table.find(named.target.hash) != nullptr) {
       return fail(ErrorCode::pipeline_mismatch, "the name '{}' has the same hash as another; rename it", name);
     }
     std::uint64_t place = named.target.hash;
-    while (table.targets_[place & table.mask_].hash != 0) {
-      ++place;
+    while (table.finder().home(place).hash != 0) {
+      place += sizeof(Target);
     }
-    table.targets_[place & table.mask_] = named.ambiguous ? Target{} : named.target;
+    table.targets_[(place & table.mask_) / sizeof(Target)] = named.ambiguous ? Target{} : with_shortcuts(named.target);
   }
   for (std::size_t bit = 0; bit < names.required.size(); ++bit) {
     table.required.add(bit_mask(bit));

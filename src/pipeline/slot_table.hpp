@@ -41,7 +41,7 @@ class SlotTable {
   };
 
   /// What a name refers to.
-  struct Target {
+  struct alignas(64) Target {
     std::uint64_t hash = 0;
     Mask binds{};
     const shader::Slot* slot = nullptr;
@@ -53,6 +53,10 @@ class SlotTable {
     Access access = Access::none;  ///< What the shaders do to a frame's resource that is bound here.
     std::uint8_t stages = 0;       ///< As `Stage` bits.
     Binding::Numbers wrong_numbers{0xFF};
+    /// It is a push constant of four bytes, which most values are.
+    bool word = false;
+    /// `access` and `stages` at their places in the second word of a `UseDecl`; 0 if it takes no resource.
+    std::uint64_t use_bits = 0;
   };
 
   /// Where one entry belongs.
@@ -69,10 +73,22 @@ class SlotTable {
   /// `program` must outlive the table. It is an error if it has too many names, or two that hash alike.
   static Result<SlotTable> make(const shader::Program& program, std::uint32_t block_alignment);
 
+  /// The hash table, as two words that a loop can keep in registers.
+  struct Finder {
+    const Target* targets = nullptr;
+    std::uint64_t mask = 0;  ///< Of an offset in bytes.
+
+    /// Where the name with this hash is, unless another took the place first.
+    [[nodiscard]] const Target& home(std::uint64_t hash) const {
+      return *reinterpret_cast<const Target*>(reinterpret_cast<const std::byte*>(targets) + (hash & mask));
+    }
+  };
+
+  [[nodiscard]] Finder finder() const { return {targets_.data(), mask_}; }
   /// Null if the program has no such name.
   [[nodiscard]] const Target* find(std::uint64_t hash) const {
-    for (std::uint64_t i = hash;; ++i) {
-      const Target& target = targets_[i & mask_];
+    for (std::uint64_t place = hash;; place += sizeof(Target)) {
+      const Target& target = finder().home(place);
       if (target.hash == hash) {
         return &target;
       }

@@ -74,7 +74,7 @@ struct Placement {
 /// What the runtime needs to know beyond `DeviceInfo`.
 struct Traits {
   std::uint32_t binding_alignment = 256;  ///< Of the offsets of uniform and storage buffers.
-  std::uint32_t copy_alignment = 16;      ///< Of the offsets of texels in buffers; at least 16.
+
   bool debug_names = false;
   /// The Vulkan version that shaders are compiled for, as 10, 11, 12 or 13.
   std::uint32_t shader_target = 13;

@@ -41,40 +41,49 @@ void Encoder::record(const Chunk& chunk, rhi::CommandList& list) {
   }
 }
 
-inline void Encoder::begin_scope(const Op& op, rhi::Continuation continuation) {
-  std::array<rhi::ClearValue, limits::color_targets + 1> values;  // NOLINT(*-member-init): only those in use are set.
-  const rhi::ClearValue* clears = nullptr;
-  const ScopeFacts& facts = recording_->script->scopes[op.scope];
-  if (facts.clears) {
-    const std::uint32_t index = recording_->declaration->bodies[op.pass].command;
-    const Command* command = index != no_index ? &recording_->declaration->command_at(index) : nullptr;
-    const std::uint32_t count = recording_->plan->scopes[op.scope].attachments.count;
-    for (std::uint32_t i = 0; i < count; ++i) {
-      const std::size_t at = command != nullptr ? command->clears_at + i * sizeof(StoredClear) : 0;
-      const Format format = i < limits::color_targets ? facts.variant.color[i] : Format::undefined;
-      values[i] =
-          at != 0 && at < command->bytes ? clear_value(*command->at<StoredClear>(at), format) : rhi::ClearValue{};
-    }
-    clears = values.data();
+[[gnu::always_inline]] inline void Encoder::begin_scope(const Op& op, rhi::Continuation continuation) {
+  if (op.clears) {
+    begin_clearing_scope(op, continuation);
+  } else {
+    list_->begin_scope(*recording_->instance->lowered, op.scope, nullptr, continuation);
   }
-  state_.pipeline = nullptr;
-  viewport_changed_ = false;
-  list_->begin_scope(*recording_->instance->lowered, op.scope, clears, continuation);
 }
 
-inline void Encoder::run_body(const Op& op) {
-  const PassBody& body = recording_->declaration->bodies[op.pass];
-  op_ = &op;
-  if (viewport_changed_) [[unlikely]] {
-    restore_viewport();
+void Encoder::begin_clearing_scope(const Op& op, rhi::Continuation continuation) {
+  std::array<rhi::ClearValue, limits::color_targets + 1> values{};
+  // A plain pass has no record, and clears to zeros.
+  if (const std::size_t place = recording_->declaration->bodies[op.pass].command; place != no_command) {
+    const Command& command = recording_->declaration->command_at(place);
+    const Variant& formats = recording_->script->scopes[op.scope].variant;
+    for (std::size_t i = 0; command.clears_at + i * sizeof(StoredClear) < command.bytes; ++i) {
+      values[i] = clear_value(command.at<StoredClear>(command.clears_at)[i],
+                              i < limits::color_targets ? formats.color[i] : Format::undefined);
+    }
   }
+  list_->begin_scope(*recording_->instance->lowered, op.scope, values.data(), continuation);
+}
+
+inline void Encoder::end_scope() {
+  list_->end_scope();
+  state_.pipeline = nullptr;
+}
+
+[[gnu::always_inline]] inline void Encoder::run_body(const Op& op, const PassBody& body) {
+  op_ = &op;
   if (body.call == nullptr) {
     run_command(recording_->declaration->command_at(body.command), recording_->instance->ready[op.position]);
     return;
   }
-  chosen_ = nullptr;
   try {
     body.call(body.callback, commands_);
+  } catch (...) {
+    fail_with_exception();
+  }
+}
+
+void Encoder::fail_with_exception() {
+  try {
+    throw;
   } catch (const std::exception& exception) {
     fail(ErrorCode::callback_failed, {}, "its callback threw: {}", exception.what());
   } catch (...) {
@@ -82,27 +91,47 @@ inline void Encoder::run_body(const Op& op) {
   }
 }
 
+/// Leaves nothing of one callback for the next to find.
+void Encoder::tidy_up() {
+  const bool more_in_scope = op_->scope != no_index && (!op_->ends_scope || part_ + 1 < op_->parts);
+  if (viewport_changed_ && more_in_scope) {
+    const Extent whole = size();
+    list_->viewport({0, 0, whole.width, whole.height}, 0, 1);
+    list_->scissor({0, 0, whole.width, whole.height});
+  }
+  viewport_changed_ = false;
+  chosen_ = nullptr;
+  untidy_ = false;
+}
+
 void Encoder::record_plainly(std::span<const Op> ops) {
-  rhi::CommandList& list = *list_;
+  const PassBody* bodies = recording_->declaration->bodies.items().data();
   const rhi::LoweredPlan& lowered = *recording_->instance->lowered;
   for (const Op& op : ops) {
-    if (op.parts != 1 || op.pass == no_index) [[unlikely]] {
-      record_in_full(op, {0, op.parts});
-    } else {
+    if (!op.bare) {
+      if (op.parts != 1) [[unlikely]] {
+        record_in_full(op, {0, op.parts});
+        if (failed()) {
+          return;
+        }
+        continue;
+      }
       if (op.step != no_index) {
-        list.barriers(lowered, op.step);
+        list_->barriers(lowered, op.step);
       }
       if (op.begins_scope) {
         begin_scope(op, {});
       }
-      run_body(op);
-      if (op.ends_scope || (failed() && op.scope != no_index)) {
-        list.end_scope();
-        state_.pipeline = nullptr;
+    }
+    run_body(op, bodies[op.pass]);
+    if (untidy_) [[unlikely]] {
+      tidy_up();
+      if (failed()) {
+        return op.scope != no_index ? end_scope() : void();
       }
     }
-    if (failed()) [[unlikely]] {
-      return;
+    if (op.ends_scope) {
+      end_scope();
     }
   }
 }
@@ -140,15 +169,15 @@ void Encoder::record_in_full(const Op& op, Slice parts) {
     list_->begin_label(recording.frame.pass_name(op.pass));
   }
   for (part_ = parts.first; part_ < parts.end() && !failed(); ++part_) {
-    run_body(op);
+    run_body(op, recording.declaration->bodies[op.pass]);
+    tidy_up();
   }
   part_ = 0;
   if (recording.labels && !label_outside) {
     list_->end_label();
   }
   if (op.ends_scope || (failed() && op.scope != no_index)) {
-    list_->end_scope();
-    state_.pipeline = nullptr;
+    end_scope();
   }
   if (recording.labels && label_outside) {
     list_->end_label();
@@ -162,15 +191,6 @@ void Encoder::record_in_full(const Op& op, Slice parts) {
   }
 }
 
-void Encoder::restore_viewport() {
-  if (op_->scope != no_index) {
-    const Extent whole = size();
-    list_->viewport({0, 0, whole.width, whole.height}, 0, 1);
-    list_->scissor({0, 0, whole.width, whole.height});
-  }
-  viewport_changed_ = false;
-}
-
 Extent Encoder::size() const {
   return op_->scope != no_index ? recording_->script->scopes[op_->scope].size : Extent{0, 0, 0};
 }
@@ -182,13 +202,14 @@ Variant Encoder::variant() const {
 rhi::CommandList& Encoder::native_list() {
   state_.pipeline = nullptr;
   viewport_changed_ = true;
+  untidy_ = true;
   return *list_;
 }
 
 rhi::Resource* Encoder::declared(std::uint64_t handle, ResourceKind kind, Access access, Range range, Where where,
                                  std::uint8_t stages) {
   const Recording& recording = *recording_;
-  const Version version{handle ^ recording.declaration->stamp};
+  const Version version{handle ^ recording.declaration->stamp()};
   if (version.foreign() || version.resource() >= recording.frame.resources.size()) [[unlikely]] {
     fail(ErrorCode::invalid_handle, where, "a handle is empty, or belongs to another frame");
     return nullptr;
@@ -225,6 +246,7 @@ void Encoder::fail_frame(Error error) {
 
 void Encoder::fail(Error error, Where where) {
   chosen_ = nullptr;
+  untidy_ = true;
   fail_frame(in_pass(std::move(error), recording_->frame, op_->pass, where));
 }
 

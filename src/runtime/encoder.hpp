@@ -17,7 +17,7 @@ struct Recording {
   Structure frame{};
   const Plan* plan = nullptr;
   const Script* script = nullptr;
-  const Instance* instance = nullptr;
+  Instance* instance = nullptr;
   std::uint32_t slot = 0;
   bool labels = false;
   /// Both are set while passes are timed.
@@ -108,29 +108,41 @@ class Encoder {
     std::array<rhi::BufferSpot, max_vertex_streams> vertices{};
     rhi::BufferSpot indices{};
     IndexType index_type{};
+    bool buffers_known = false;
   };
 
   void record_plainly(std::span<const Op> ops);
   void record_in_full(const Op& op, Slice parts);
   void begin_scope(const Op& op, rhi::Continuation continuation);
-  void run_body(const Op& op);
-  void restore_viewport();
-  void run_command(const Command& command, const ReadyPass& ready);
+  void begin_clearing_scope(const Op& op, rhi::Continuation continuation);
+  void end_scope();
+  void run_body(const Op& op, const PassBody& body);
+  void tidy_up();
+  [[gnu::cold]] void fail_with_exception();
+  void run_command(const Command& command, ReadyPass& ready);
+  bool check_command(const Command& command, ReadyPass& ready);
   void run_transfer(const TransferArguments& transfer);
   void copy_all_mips(Image source, Image target);
   void poison(Slice resources);
 
   bool require(PassKind kind, std::string_view command, Where where);
   void choose(const Build& build, const rhi::Pipeline& pipeline, Where where);
-  void bind_pipeline(const rhi::Pipeline& pipeline);
+  void bind_pipeline(const rhi::Pipeline& pipeline) {
+    if (state_.pipeline != &pipeline) {
+      state_.pipeline = &pipeline;
+      state_.buffers_known = false;
+      list_->bind_pipeline(pipeline);
+    }
+  }
   void bind_one(const SlotTable::Target& target, const Binding& binding, Where where);
   bool flush_bindings(Where where);
   bool flush_groups(Where where);
-  void emit_dispatch(Extent groups, Where where);
-  void emit_dispatch(const BufferRef& indirect, Where where);
-  void emit_draw(const Build& build, const DrawCall& call, Where where);
-  void emit_indirect(rhi::DrawKind kind, const DrawCall& call, Where where);
-  bool bind_indices(const DrawCall& call, Where where);
+  bool check_dispatch(Extent groups, const BufferRef& indirect, CheckedCall& checked, Where where);
+  bool check_draw(const Build& build, const DrawCall& call, CheckedCall& checked, Where where);
+  void check_streams(const Build& build, const DrawCall& call, CheckedCall& checked, Where where);
+  void check_indirect(const DrawCall& call, CheckedCall& checked, Where where);
+  void emit_dispatch(const CheckedCall& call);
+  void emit_draw(const CheckedCall& call);
 
   /// Null, and the frame has failed, unless it is declared for `access` and has `least` bytes at an aligned offset.
   Span buffer(const BufferRef& reference, Access access, std::uint64_t least, std::uint32_t alignment, Where where);
@@ -151,9 +163,13 @@ class Encoder {
   std::uint32_t part_ = 0;
   ListState state_;
   bool viewport_changed_ = false;
+  /// The last callback failed, chose a pipeline or changed the viewport.
+  bool untidy_ = false;
 
   // The pipeline that a callback has chosen, and what it has bound.
   Bound bound_;
+  SlotTable::Mask bound_mask_;
+  CheckedCall call_;
   const rhi::Pipeline* chosen_ = nullptr;
   std::vector<Entry> entries_;
   std::vector<std::byte> blocks_;

@@ -46,6 +46,7 @@ rhi::ClearValue clear_value(const StoredClear& stored, Format format) {
 Encoder::Span Encoder::buffer(const BufferRef& reference, Access access, std::uint64_t least, std::uint32_t alignment,
                               Where where) {
   const rhi::Buffer* native = nullptr;
+  const std::uint64_t data_end = reference.bits ^ recording_->declaration->stamp();
   const auto* fixed = static_cast<const BufferState*>(reference.object);
   if (reference.kind == BufferRef::Kind::fixed) {
     if (!usable(fixed)) [[unlikely]] {
@@ -57,7 +58,7 @@ Encoder::Span Encoder::buffer(const BufferRef& reference, Access access, std::ui
     }
   } else if (reference.kind == BufferRef::Kind::declared) {
     native = static_cast<const rhi::Buffer*>(declared(reference.bits, ResourceKind::buffer, access, {}, where));
-  } else if (reference && reference.bits == recording_->declaration->stamp) {
+  } else if (reference && reference.object != nullptr && !Version{data_end}.foreign()) {
     native = static_cast<const rhi::Buffer*>(reference.object);
   } else {
     fail(ErrorCode::invalid_handle, where, "a buffer is empty, or is data of another frame");
@@ -65,15 +66,16 @@ Encoder::Span Encoder::buffer(const BufferRef& reference, Access access, std::ui
   if (native == nullptr) [[unlikely]] {
     return {};
   }
-  const std::uint64_t size = native->desc().bytes;
+  const std::uint64_t size = reference.kind == BufferRef::Kind::data ? data_end : native->desc().bytes;
   const bool inside = reference.offset <= size && least <= size - reference.offset;
   if (inside && (reference.offset & (alignment - 1)) == 0) [[likely]] {
     return {{native, reference.offset}, size - reference.offset};
   }
-  Error error = inside ? make_error(ErrorCode::invalid_command, "is used at offset {}, which is not a multiple of {}",
-                                    reference.offset, alignment)
-                       : make_error(ErrorCode::range_out_of_bounds, "has {} bytes, so not {} from offset {}", size,
-                                    least, reference.offset);
+  Error error = inside
+                    ? make_error(ErrorCode::invalid_command, "is used at offset {}, which is not a multiple of {}",
+                                 reference.offset, alignment)
+                    : make_error(ErrorCode::range_out_of_bounds, "has {} bytes from its offset on, but {} are needed",
+                                 size - std::min(size, reference.offset), least);
   if (reference.kind == BufferRef::Kind::declared) {
     fail_resource(reference.bits, std::move(error), where);
   } else {
@@ -116,15 +118,13 @@ Encoder::Span Encoder::rows_in(const BufferRef& reference, Access access, Image 
     return {};
   }
   rows.stride = row_bytes = row_bytes != 0 ? row_bytes : rows.stride;
-  return buffer(reference, access, rows.buffer_bytes(), device_->rhi().traits().copy_alignment, where);
+  return buffer(reference, access, rows.buffer_bytes(), info_->limits.copy_alignment, where);
 }
 
 void Encoder::copy_buffer(const BufferRef& source, Buffer target, BufferCopy part, Where where) {
   BufferRef shifted = source;
   shifted.offset += std::min(part.from, limits::resource_bytes + 4);
-  if (part.bytes == whole_size && source.kind == BufferRef::Kind::data) {
-    fail(ErrorCode::invalid_command, where, "a copy from the frame's data needs its number of bytes");
-  }
+
   const Span from = buffer(shifted, Access::copy_src, part.bytes == whole_size ? 0 : part.bytes, 4, where);
   const std::uint64_t bytes = part.bytes == whole_size ? from.bytes : part.bytes;
   const Span to = buffer({target, part.to}, Access::copy_dst, bytes, 4, where);
@@ -223,7 +223,7 @@ void Encoder::clear_image(Image target, const StoredClear& value, bool depth, Ra
 
 void Encoder::run_transfer(const TransferArguments& transfer) {
   using Kind = TransferArguments::Kind;
-  const std::uint64_t stamp = recording_->declaration->stamp;
+  const std::uint64_t stamp = recording_->declaration->stamp();
   const BufferRef source = restore(transfer.source, stamp);
   const std::uint64_t target = transfer.target.bits ^ stamp;
   state_.pipeline = nullptr;

@@ -7,67 +7,162 @@
 namespace weft::detail {
 namespace {
 
-DrawCall restore(const DrawArguments& stored, std::uint64_t stamp) {
+/// The least that every device with mesh shaders allows.
+constexpr std::uint32_t most_mesh_groups_along = 65'535;
+constexpr std::uint64_t most_mesh_groups = 1U << 22U;
+
+DrawCall restore_draw(const Command& command, std::uint64_t stamp) {
+  const auto& stored = command.arguments<DrawArguments>();
+  const auto* next = command.at<StoredRef>(command.arguments_at + sizeof(stored));
+  const auto take = [&](bool present) { return present ? restore(*next++, stamp) : BufferRef{}; };
   DrawCall call{.count = stored.numbers.count,
                 .instances = stored.numbers.instances,
                 .first = stored.numbers.first,
                 .first_instance = stored.numbers.first_instance,
                 .vertex_offset = stored.numbers.vertex_offset,
-                .indices = restore(stored.indices, stamp),
-                .index_type = static_cast<IndexType>(stored.index_type),
+                .indices = take(stored.indices),
+                .index_type = stored.index_type,
                 .groups = stored.groups,
-                .indirect = restore(stored.indirect, stamp),
+                .indirect = take(stored.indirect),
                 .draws = stored.draws,
-                .draw_count = restore(stored.draw_count, stamp)};
-  std::ranges::transform(stored.vertices, call.vertices.begin(),
-                         [stamp](const StoredRef& stream) { return restore(stream, stamp); });
+                .draw_count = take(stored.draw_count)};
+  for (std::uint32_t stream = 0; stream < command.build->streams; ++stream) {
+    call.vertices[stream] = take(true);
+  }
   return call;
 }
 
 }  // namespace
 
-inline void Encoder::bind_pipeline(const rhi::Pipeline& pipeline) {
-  if (state_.pipeline != &pipeline) {
-    state_ = {.pipeline = &pipeline};
-    list_->bind_pipeline(pipeline);
+inline void Encoder::emit_dispatch(const CheckedCall& call) {
+  if (call.records.buffer == nullptr) {
+    list_->dispatch(call.groups);
+  } else {
+    list_->dispatch_indirect(call.records);
   }
 }
 
-void Encoder::run_command(const Command& command, const ReadyPass& ready) {
-  if (command.build == nullptr) {
-    if (command.kind == Command::Kind::transfer) {
-      run_transfer(command.arguments<TransferArguments>());
+[[gnu::always_inline]] inline void Encoder::emit_draw(const CheckedCall& call) {
+  const bool known = std::exchange(state_.buffers_known, true);
+  for (std::uint32_t stream = 0; stream < call.streams; ++stream) {
+    if (std::exchange(state_.vertices[stream], call.vertices[stream]) != call.vertices[stream] || !known) {
+      list_->bind_vertices(stream, call.vertices[stream]);
     }
+  }
+  if (!known) {
+    state_.indices.buffer = nullptr;
+  }
+  if (call.kind == rhi::DrawKind::indexed && (state_.indices != call.indices || state_.index_type != call.index_type)) {
+    state_.indices = call.indices;
+    state_.index_type = call.index_type;
+    list_->bind_indices(call.indices, call.index_type);
+  }
+  const IndirectIndexedDraw& numbers = call.numbers;
+  if (call.records.buffer != nullptr) {
+    if (call.draws != 0) {
+      list_->draw_indirect(call.kind, call.records, call.draws, call.count);
+    }
+  } else if (call.kind == rhi::DrawKind::vertices) {
+    list_->draw({numbers.count, numbers.instances, numbers.first, numbers.first_instance});
+  } else if (call.kind == rhi::DrawKind::indexed) {
+    list_->draw_indexed(numbers);
+  } else {
+    list_->draw_mesh(call.groups);
+  }
+}
+
+[[gnu::always_inline]] inline void Encoder::check_streams(const Build& build, const DrawCall& call,
+                                                          CheckedCall& checked, Where where) {
+  checked.streams = build.streams;
+  for (std::uint32_t stream = 0; stream < build.streams; ++stream) {
+    if (!call.vertices[stream]) [[unlikely]] {
+      fail(ErrorCode::unbound_slot, where, "the draw has no buffer for vertex stream {} of {}", stream, build.name);
+      return;
+    }
+    // Which elements an index or an indirect record names is known only to the GPU.
+    const Build::Stream layout = build.stream_layouts[stream];
+    std::uint64_t end = layout.per_instance ? std::uint64_t{call.first_instance} + call.instances
+                                            : (call.indices ? 0 : std::uint64_t{call.first} + call.count);
+    end = call.indirect || call.count == 0 || call.instances == 0 ? 0 : end;
+    const std::uint64_t least = end == 0 ? 1 : (end - 1) * layout.stride + 1;
+    checked.vertices[stream] = buffer(call.vertices[stream], Access::vertex, least, 4, where).spot;
+  }
+}
+
+[[gnu::always_inline]] inline bool Encoder::check_draw(const Build& build, const DrawCall& call, CheckedCall& checked,
+                                                       Where where) {
+  check_streams(build, call, checked, where);
+  checked.kind = rhi::DrawKind::vertices;
+  checked.numbers = {call.count, call.instances, call.first, call.vertex_offset, call.first_instance};
+  checked.records.buffer = nullptr;
+  if (build.mesh) {
+    const Extent groups = checked.groups = call.groups;
+    checked.kind = rhi::DrawKind::mesh;
+    if (std::max({groups.width, groups.height, groups.depth}) > most_mesh_groups_along ||
+        std::uint64_t{groups.width} * groups.height * groups.depth > most_mesh_groups) {
+      fail(ErrorCode::limit_exceeded, where,
+           "it draws {}x{}x{} mesh groups; the limit is {} along a side and {} in all", groups.width, groups.height,
+           groups.depth, most_mesh_groups_along, most_mesh_groups);
+    }
+  } else if (call.indices) {
+    const std::uint32_t size = call.index_type == IndexType::u16 ? 2 : 4;
+    const std::uint64_t end = call.indirect ? 1 : std::max<std::uint64_t>(std::uint64_t{call.first} + call.count, 1);
+    checked.kind = rhi::DrawKind::indexed;
+    checked.index_type = call.index_type;
+    checked.indices = buffer(call.indices, Access::index, end * size, size, where).spot;
+  }
+  if (call.indirect) {
+    check_indirect(call, checked, where);
+  }
+  return !failed();
+}
+
+[[gnu::noinline]] bool Encoder::check_command(const Command& command, ReadyPass& ready) {
+  const std::uint64_t stamp = recording_->declaration->stamp();
+  switch (command.kind) {
+    case Command::Kind::transfer: run_transfer(command.arguments<TransferArguments>()); return false;
+    case Command::Kind::targets:
+    case Command::Kind::callback: return false;
+    case Command::Kind::dispatch: check_dispatch(command.arguments<Extent>(), {}, ready.call, {}); break;
+    case Command::Kind::dispatch_indirect:
+      check_dispatch({}, restore(command.arguments<StoredRef>(), stamp), ready.call, {});
+      break;
+    case Command::Kind::draw: check_draw(*command.build, restore_draw(command, stamp), ready.call, {}); break;
+    case Command::Kind::fullscreen:
+      if (command.build->mesh || command.build->streams != 0) {
+        fail(ErrorCode::invalid_command, {}, "{} needs vertex buffers or mesh groups, which a fullscreen pass has not",
+             command.build->name);
+      }
+      break;
+  }
+  ready.has_stencil = info(variant().depth).stencil;
+  ready.checked = !failed();
+  return ready.checked;
+}
+
+void Encoder::run_command(const Command& command, ReadyPass& ready) {
+  // A command without shaders is never marked as checked: checking it is all that there is to running it.
+  if (!ready.checked && !check_command(command, ready)) [[unlikely]] {
     return;
   }
-  rhi::CommandList& list = *list_;
   bind_pipeline(*ready.pipeline);
   std::uint32_t index = 0;
   for (const GroupBinding& group : ready.groups) {
-    group.bind(list, index++);
+    group.bind(*list_, index++);
   }
   if (command.arguments_at != command.constants_at) {
-    list.push_constants(command.at<std::byte>(command.constants_at));
+    list_->push_constants(command.at<std::byte>(command.constants_at));
   }
-  if (command.kind == Command::Kind::dispatch) {
-    emit_dispatch(command.arguments<Extent>(), {});
-    return;
-  }
-  const std::uint64_t stamp = recording_->declaration->stamp;
-  if (command.kind == Command::Kind::dispatch_indirect) {
-    emit_dispatch(restore(command.arguments<StoredRef>(), stamp), {});
-    return;
-  }
-  if (info(recording_->script->scopes[op_->scope].variant.depth).stencil) {
-    list.stencil_reference(command.build->stencil_reference);
-  }
-  if (command.kind == Command::Kind::draw) {
-    emit_draw(*command.build, restore(command.arguments<DrawArguments>(), stamp), {});
-  } else if (command.build->mesh || command.build->streams != 0) {
-    fail(ErrorCode::invalid_command, {}, "{} needs vertex buffers or mesh groups, which a fullscreen pass has not",
-         command.build->name);
+  if (command.kind <= Command::Kind::dispatch_indirect) {
+    emit_dispatch(ready.call);
+  } else if (command.kind == Command::Kind::fullscreen) {
+    static constexpr IndirectDraw triangle{.count = 3, .instances = 1};
+    list_->draw(triangle);
   } else {
-    list.draw({.count = 3, .instances = 1});
+    if (ready.has_stencil) {
+      list_->stencil_reference(command.build->stencil_reference);
+    }
+    emit_draw(ready.call);
   }
 }
 
@@ -118,15 +213,20 @@ void Encoder::choose(const Build& build, const rhi::Pipeline& pipeline, Where wh
   entries_.assign(slots.elements.size(), Entry{});
   blocks_.resize(std::max<std::size_t>(blocks_.size(), slots.constant_bytes + slots.uniform_bytes));
   bound_ = {&build, entries_.data(), blocks_.data(), blocks_.data() + slots.constant_bytes,
-            recording_->declaration->stamp};
+            recording_->declaration->stamp()};
+  bound_mask_ = {};
   chosen_ = &pipeline;
+  untidy_ = true;
   bind_pipeline(pipeline);
   stale_groups_ = ~0U;
   stale_constants_ = true;
   stale_uniforms_ = true;
 
-  const PassBody& body = recording_->declaration->bodies[op_->pass];
-  for (const Binding& binding : std::span(body.bindings, body.binding_count)) {
+  const std::size_t place = recording_->declaration->bodies[op_->pass].command;
+  if (place == no_command) {
+    return;
+  }
+  for (const Binding& binding : recording_->declaration->command_at(place).arguments<std::span<const Binding>>()) {
     if (const SlotTable::Target* target = slots.find(binding.slot.hash)) {
       bind_one(*target, binding, where);
     }
@@ -134,14 +234,19 @@ void Encoder::choose(const Build& build, const rhi::Pipeline& pipeline, Where wh
 }
 
 inline void Encoder::bind_one(const SlotTable::Target& target, const Binding& binding, Where where) {
-  const Misfit misfit = detail::bind(bound_, target, binding, [&](Access) {
-    const ResourceKind kind =
-        target.slot->kind <= shader::SlotKind::combined ? ResourceKind::image : ResourceKind::buffer;
-    return declared(binding.use.resource.bits, kind, target.access, binding.use.range, where, target.stages) != nullptr;
-  });
-  if (misfit != Misfit::none) [[unlikely]] {
+  if (binding.kind == Binding::Kind::value && value_fits(target, binding, bound_.entries)) {
+    bind_value(target, binding, bound_.constants, bound_.uniforms);
+  } else if (binding.kind <= Binding::Kind::use && resource_fits(target, UseTail(binding.use))) {
+    const bool image = target.slot->kind <= shader::SlotKind::combined;
+    declared(binding.use.resource.bits, image ? ResourceKind::image : ResourceKind::buffer, target.access,
+             binding.use.range, where, target.stages);
+
+    bind_resource(bound_.entries[target.entry], binding.use.resource.bits, UseTail(binding.use));
+  } else if (const Misfit misfit = bind_other(bound_, target, binding); misfit != Misfit::none) [[unlikely]] {
     fail(misfit_error(*recording_->declaration, misfit, *bound_.build, target, binding), where);
-  } else if (target.entry == SlotTable::no_entry) {
+  }
+  bound_mask_.add(bound_by(target, binding));
+  if (target.entry == SlotTable::no_entry) {
     stale_constants_ = true;
   } else {
     stale_groups_ |= 1U << target.slot->group;
@@ -165,8 +270,8 @@ void Encoder::bind(Bindings bindings, Where where) {
 }
 
 inline bool Encoder::flush_bindings(Where where) {
-  if (!complete(bound_)) [[unlikely]] {
-    fail(unbound_slots(bound_), where);
+  if (!complete(*bound_.build, bound_mask_)) [[unlikely]] {
+    fail(unbound_slots(*bound_.build, bound_mask_), where);
     return false;
   }
   if (state_.pipeline != chosen_) [[unlikely]] {
@@ -215,95 +320,43 @@ void Encoder::dispatch(const Work& work, Where where) {
   } else if (!work.indirect && !work.groups && !work.threads) [[unlikely]] {
     fail(ErrorCode::invalid_command, where, "a callback's dispatch needs weft::threads(...) or weft::groups(...)");
   } else if (flush_bindings(where)) {
-    if (work.indirect) {
-      emit_dispatch(work.indirect, where);
-    } else {
-      emit_dispatch(work.groups ? *work.groups : groups_for(*bound_.build, *work.threads), where);
+    const Extent groups = work.groups ? *work.groups : groups_for(*bound_.build, work.threads.value_or(Extent{}));
+    if (check_dispatch(groups, work.indirect, call_, where)) {
+      emit_dispatch(call_);
     }
   }
 }
 
-inline void Encoder::emit_dispatch(Extent groups, Where where) {
+bool Encoder::check_dispatch(Extent groups, const BufferRef& indirect, CheckedCall& checked, Where where) {
   const Extent most = info_->limits.groups;
-  if (groups.width > most.width || groups.height > most.height || groups.depth > most.depth) [[unlikely]] {
+  checked.groups = groups;
+  checked.records = {};
+  if (indirect) {
+    checked.records = buffer(indirect, Access::indirect, sizeof(Extent), 4, where).spot;
+  } else if (groups.width > most.width || groups.height > most.height || groups.depth > most.depth) [[unlikely]] {
     fail(ErrorCode::limit_exceeded, where, "it dispatches {}x{}x{} groups, and the device allows {}x{}x{}",
          groups.width, groups.height, groups.depth, most.width, most.height, most.depth);
-    return;
   }
-  list_->dispatch(groups);
+  return !failed();
 }
 
-void Encoder::emit_dispatch(const BufferRef& indirect, Where where) {
-  if (const Span record = buffer(indirect, Access::indirect, sizeof(Extent), 4, where)) {
-    list_->dispatch_indirect(record.spot);
+void Encoder::check_indirect(const DrawCall& call, CheckedCall& checked, Where where) {
+  static constexpr std::array<std::uint64_t, 3> record_bytes{sizeof(IndirectDraw), sizeof(IndirectIndexedDraw),
+                                                             sizeof(Extent)};
+  if (call.draw_count && !info_->features.indirect_count) {
+    fail(ErrorCode::unsupported, where, "{} cannot take the number of draws from a buffer", info_->name);
   }
+  checked.draws = call.draws;
+  checked.records =
+      buffer(call.indirect, Access::indirect, call.draws * record_bytes[index_of(checked.kind)], 4, where).spot;
+  checked.count = call.draw_count ? buffer(call.draw_count, Access::indirect, 4, 4, where).spot : rhi::BufferSpot{};
 }
 
 void Encoder::draw(const DrawCall& call, Where where) {
   if (chosen_ == nullptr || bound_.build->kernel) [[unlikely]] {
     fail(ErrorCode::invalid_command, where, "it draws before choosing a pipeline");
-  } else if (flush_bindings(where)) {
-    emit_draw(*bound_.build, call, where);
-  }
-}
-
-void Encoder::emit_draw(const Build& build, const DrawCall& call, Where where) {
-  for (std::uint32_t stream = 0; stream < build.streams; ++stream) {
-    if (!call.vertices[stream]) [[unlikely]] {
-      fail(ErrorCode::unbound_slot, where, "the draw has no buffer for vertex stream {} of {}", stream, build.name);
-      return;
-    }
-    const Span vertices = buffer(call.vertices[stream], Access::vertex, 1, 4, where);
-    if (!vertices) [[unlikely]] {
-      return;
-    }
-    if (std::exchange(state_.vertices[stream], vertices.spot) != vertices.spot) {
-      list_->bind_vertices(stream, vertices.spot);
-    }
-  }
-  rhi::DrawKind kind = build.mesh ? rhi::DrawKind::mesh : rhi::DrawKind::vertices;
-  if (call.indices && !build.mesh) {
-    kind = rhi::DrawKind::indexed;
-    if (!bind_indices(call, where)) [[unlikely]] {
-      return;
-    }
-  }
-  if (call.indirect) {
-    emit_indirect(kind, call, where);
-  } else if (kind == rhi::DrawKind::indexed) {
-    list_->draw_indexed({call.count, call.instances, call.first, call.vertex_offset, call.first_instance});
-  } else if (kind == rhi::DrawKind::vertices) {
-    list_->draw({call.count, call.instances, call.first, call.first_instance});
-  } else {
-    list_->draw_mesh(call.groups);
-  }
-}
-
-bool Encoder::bind_indices(const DrawCall& call, Where where) {
-  const std::uint32_t size = call.index_type == IndexType::u16 ? 2 : 4;
-  const std::uint64_t needed = call.indirect ? 1 : std::max<std::uint64_t>(std::uint64_t{call.first} + call.count, 1);
-  const Span indices = buffer(call.indices, Access::index, needed * size, size, where);
-  if (indices && (state_.indices != indices.spot || state_.index_type != call.index_type)) {
-    state_.indices = indices.spot;
-    state_.index_type = call.index_type;
-    list_->bind_indices(indices.spot, call.index_type);
-  }
-  return static_cast<bool>(indices);
-}
-
-void Encoder::emit_indirect(rhi::DrawKind kind, const DrawCall& call, Where where) {
-  static constexpr std::array<std::uint64_t, 3> record_bytes{sizeof(IndirectDraw), sizeof(IndirectIndexedDraw),
-                                                             sizeof(Extent)};
-  const Span records = buffer(call.indirect, Access::indirect, call.draws * record_bytes[index_of(kind)], 4, where);
-  Span count;
-  if (call.draw_count) {
-    if (!info_->features.indirect_count) {
-      fail(ErrorCode::unsupported, where, "{} cannot take the number of draws from a buffer", info_->name);
-    }
-    count = buffer(call.draw_count, Access::indirect, 4, 4, where);
-  }
-  if (!failed() && call.draws != 0) {
-    list_->draw_indirect(kind, records.spot, call.draws, count.spot);
+  } else if (flush_bindings(where) && check_draw(*bound_.build, call, call_, where)) {
+    emit_draw(call_);
   }
 }
 
@@ -319,6 +372,7 @@ void Encoder::viewport(Rect area, float min_depth, float max_depth) {
   }
   if (require(PassKind::raster, "a viewport", {})) {
     viewport_changed_ = true;
+    untidy_ = true;
     list_->viewport(area, min_depth, max_depth);
   }
 }
@@ -335,6 +389,7 @@ void Encoder::scissor(Rect area) {
   clip(area.x, area.width, size().width);
   clip(area.y, area.height, size().height);
   viewport_changed_ = true;
+  untidy_ = true;
   list_->scissor(area);
 }
 

@@ -96,7 +96,7 @@ Frame GraphState::begin_frame() {
     // Both frames would declare into the same arrays, so both fail.
     declaration.reject(ErrorCode::invalid_call, {},
                        "a frame was begun before the graph's last one was submitted or dropped");
-    return Internals::make_frame(*this, declaration.stamp, false);
+    return Internals::make_frame(*this, declaration, false);
   }
   if (next_options_) [[unlikely]] {
     adopt_options();
@@ -107,7 +107,7 @@ Frame GraphState::begin_frame() {
     declaration.reject(std::move(opened.error()), {});
   }
   releases_at_begin_ = device.releases();
-  return Internals::make_frame(*this, declaration.stamp, true);
+  return Internals::make_frame(*this, declaration, true);
 }
 
 void GraphState::drop_frame() {
@@ -137,15 +137,9 @@ Status GraphState::finish_frame(ListSource* source, Where where) {
   return status;
 }
 
-Status GraphState::check_unchanged() const {
-  if (declaration.error) [[unlikely]] {
-    return Failure(*declaration.error);
-  }
-  if (declaration.passes.size() != recording_.frame.passes.size() ||
-      declaration.resources.size() != recording_.frame.resources.size()) [[unlikely]] {
-    return fail(ErrorCode::invalid_call, "more was declared in a frame after its submit began");
-  }
-  return {};
+Failure GraphState::why_changed() const {
+  return declaration.error ? Failure(*declaration.error)
+                           : fail(ErrorCode::invalid_call, "more was declared in a frame after its submit began");
 }
 
 Status GraphState::rerun() {
@@ -153,7 +147,9 @@ Status GraphState::rerun() {
     return fail(ErrorCode::invalid_call,
                 "the last frame cannot run again: it was not submitted, or has a window, history, data or readback");
   }
-  WEFT_TRY(check_unchanged());
+  if (changed()) [[unlikely]] {
+    return why_changed();
+  }
   Status status = open_frame();
   phase_ = Phase::recording;
   if (status && device.releases() != releases_at_begin_) [[unlikely]] {

@@ -53,7 +53,7 @@ std::uint64_t hash_of_names(const Structure& frame) {
 
 Status GraphState::find_plan() {
   current_ = nullptr;
-  if (declaration.error) [[unlikely]] {
+  if (declaration.failed()) [[unlikely]] {
     return Failure(*declaration.error);
   }
   recording_.frame = declaration.structure();
@@ -151,6 +151,11 @@ Status GraphState::start_running(Chunking chunking) {
     auto running = std::make_unique<Running>();
     WEFT_TRY_SET(running->script, write_script(recording_.frame, current_->plan, device.rhi().info(), chunking));
     WEFT_TRY(realise(*running));
+    const std::span<const Import> imports = declaration.imports.items();
+    for (const ImportState& state : current_->plan.imports) {
+      const auto found = std::ranges::lower_bound(imports, state.resource, {}, &Import::resource);
+      running->imports.push_back(static_cast<std::uint32_t>(found - imports.begin()));
+    }
     running->instances.resize(slots_.size());
     current_->running = std::move(running);
   }

@@ -82,7 +82,16 @@ class GraphState {
   void close_frame(bool submitted);
   void adopt_options();
   void call_observers();
-  [[nodiscard]] Status check_unchanged() const;
+  /// Whether anything has been declared, or has gone wrong, since the plan was found.
+  [[nodiscard]] bool changed() const {
+    return declaration.error || declaration.passes.end() != std::to_address(recording_.frame.passes.end()) ||
+           declaration.resources.end() != std::to_address(recording_.frame.resources.end());
+  }
+  [[gnu::cold, nodiscard]] Failure why_changed() const;
+  /// The import that one of the plan's states is for.
+  [[nodiscard]] const Import& import_for(const ImportState& state) const {
+    return declaration.imports[current_->running->imports[&state - current_->plan.imports.data()]];
+  }
 
   Status find_plan();
   Status build_plan();

@@ -10,10 +10,6 @@
 namespace weft::detail {
 namespace {
 
-const Import& import_of(const Declaration& frame, std::uint32_t resource) {
-  return *std::ranges::lower_bound(frame.imports.items(), resource, {}, &Import::resource);
-}
-
 /// The state of an import that other code has last used as `given` says.
 SyncState state_after(State given, const ResourceDecl& decl) {
   // Nothing is known of what came before an empty resource, or of the stage at which the user waits for an image
@@ -194,7 +190,9 @@ Status GraphState::end_recording() {
   for (const std::unique_ptr<Encoder>& encoder : encoders_) {
     WEFT_TRY(encoder->end_frame());
   }
-  WEFT_TRY(check_unchanged());
+  if (changed()) [[unlikely]] {
+    return why_changed();
+  }
   WEFT_TRY(slot().data.flush());
   return flush_uploads();
 }
@@ -205,7 +203,7 @@ void GraphState::find_prologue() {
     prologue_.push_back(full_barrier);
   }
   for (const ImportState& assumed : current_->plan.imports) {
-    const Import& import = import_of(declaration, assumed.resource);
+    const Import& import = import_for(assumed);
     if (import.state == nullptr) {
       continue;
     }
@@ -293,7 +291,7 @@ Status GraphState::describe_submissions() {
 std::span<const rhi::SwapchainWait> GraphState::find_acquires(std::uint32_t batch) {
   const std::size_t first = acquires_.size();
   for (const ImportState& state : current_->plan.imports) {
-    const WindowState* window = import_of(declaration, state.resource).window;
+    const WindowState* window = import_for(state).window;
     if (window != nullptr && state.first_batch == batch) {
       acquires_.push_back({window->swapchain(), state.entry.stages});
       presents_.push_back(window->swapchain());
@@ -321,7 +319,7 @@ Status GraphState::submit_all() {
 void GraphState::forget_half_frame() {
   static_cast<void>(device.rhi().wait_idle());
   for (const ImportState& state : current_->plan.imports) {
-    const Import& import = import_of(declaration, state.resource);
+    const Import& import = import_for(state);
     if (import.window != nullptr) {
       import.window->abandon();
     } else {
@@ -349,7 +347,7 @@ Status GraphState::commit() {
   track_stated(declaration);
   Status presented;
   for (const ImportState& state : current_->plan.imports) {
-    const Import& import = import_of(declaration, state.resource);
+    const Import& import = import_for(state);
     if (import.window == nullptr) {
       import.state->tracked = state.exit;
     } else if (Status shown = import.window->present(); presented) {

@@ -3,11 +3,14 @@
 #include <cstring>
 #include <utility>
 
+#include "graph/binder.hpp"
+
 namespace weft::detail {
 namespace {
 
 Status prepare(ReadyPass& ready, const Command& command, const Script& script, const Op& op,
-               const FrameObjects& objects, const rhi::Buffer* uniforms, GroupCache& groups) {
+               const FrameObjects& objects, const rhi::Buffer* uniforms, GroupCache& groups,
+               std::vector<Entry>& entries) {
   const Build& build = *command.build;
   if (build.kernel) {
     ready.pipeline = build.kernel.get();
@@ -16,10 +19,17 @@ Status prepare(ReadyPass& ready, const Command& command, const Script& script, c
   } else {
     WEFT_TRY_SET(ready.pipeline, build.variant(variant_for(script, *objects.frame, op)));
   }
+  entries.assign(command.entries(), command.entries() + build.slots.elements.size());
+  for (Entry& entry : entries) {
+    if (entry.kind == Entry::Kind::use) {
+      const UseDecl& use = objects.frame->uses[entry.index];
+      bind_resource(entry, use.version.bits, UseTail(use.range, use.access, 0));
+    }
+  }
   ready.groups.resize(build.program.group_count);
   for (std::uint32_t g = 0; g < ready.groups.size(); ++g) {
-    WEFT_TRY(groups.find(build, g, command.entries(), {uniforms, command.uniforms}, objects, ready.groups[g],
-                         &ready.pins[g]));
+    WEFT_TRY(
+        groups.find(build, g, entries.data(), {uniforms, command.uniforms}, objects, ready.groups[g], &ready.pins[g]));
   }
   return {};
 }
@@ -72,10 +82,11 @@ Status Instance::refresh(const Declaration& frame, const Script& script, const F
         continue;
       }
       kept[c].valid = false;
+      pass.checked = false;
       if (command.build == nullptr || (same_size && std::memcmp(before, &command, command.constants_at) == 0)) {
         continue;
       }
-      if (Status prepared = prepare(pass, command, script, op, objects, uniforms, groups); !prepared) {
+      if (Status prepared = prepare(pass, command, script, op, objects, uniforms, groups, entries_); !prepared) {
         return Failure(in_pass(std::move(prepared.error()), *objects.frame, op.pass, {}));
       }
     }

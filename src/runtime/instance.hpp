@@ -12,13 +12,31 @@
 
 namespace weft::detail {
 
-/// What a pass given as data binds.
+/// A draw or a dispatch whose buffers have been found and whose numbers have been checked.
+struct CheckedCall {
+  rhi::DrawKind kind{};
+  IndexType index_type{};
+  std::uint32_t streams = 0;
+  IndirectIndexedDraw numbers{};
+  Extent groups{};
+  std::uint32_t draws = 0;
+  std::array<rhi::BufferSpot, max_vertex_streams> vertices;
+  rhi::BufferSpot indices{};
+  rhi::BufferSpot records{};  ///< With a buffer, it is indirect.
+  rhi::BufferSpot count{};
+};
+
+/// What a pass given as data binds, and does.
 struct ReadyPass {
   const rhi::Pipeline* pipeline = nullptr;
   std::vector<GroupBinding> groups;
   std::array<GroupCache::Pin, shader::max_groups> pins{};
   /// Where its record was in the commands that this was made from.
-  std::uint32_t command = 0;
+  std::size_t command = 0;
+  /// The encoder that first records the pass fills these in.
+  bool checked = false;
+  bool has_stencil = false;
+  CheckedCall call{};
 };
 
 struct KeptList {
@@ -48,7 +66,8 @@ class Instance {
   std::vector<KeptList> kept;    ///< By chunk.
 
  private:
-  std::vector<std::uint64_t> commands_;
+  std::vector<std::byte> commands_;
+  std::vector<Entry> entries_;  ///< Of the pass being prepared.
   /// Whether `ready` and `kept` agree with `commands_`.
   bool current_ = false;
 };

@@ -24,11 +24,7 @@ struct Internals {
     return owner.state_;
   }
 
-  static Frame make_frame(GraphState& graph, std::uint64_t stamp, bool open) {
-    Frame frame(graph, stamp);
-    frame.open_ = open;
-    return frame;
-  }
+  static Frame make_frame(GraphState& graph, PassTables& tables, bool open) { return {graph, tables, open}; }
   /// Whether the frame was still open.
   static bool close(Frame& frame) { return std::exchange(frame.open_, false); }
   static Graph make_graph(std::unique_ptr<GraphState> state);
@@ -38,6 +34,7 @@ struct Internals {
 
   static GraphState& graph(const Frame& frame) { return *frame.graph_; }
   static GraphState& graph(const Graph& graph) { return *graph.state_; }
+  static std::uint64_t stamp(const Frame& frame) { return frame.stamp_; }
   static Encoder& encoder(const Commands& commands) { return *commands.encoder_; }
   static const std::shared_ptr<DeviceState>& device(const Gpu& gpu) { return gpu.device_; }
 };

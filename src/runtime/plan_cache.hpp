@@ -13,6 +13,8 @@ namespace weft::detail {
 struct Running {
   Transients transients;
   Script script;
+  /// For each of the plan's imports, its index among the declaration's.
+  std::vector<std::uint32_t> imports;
   /// For each frame in flight.
   std::vector<std::vector<std::unique_ptr<Instance>>> instances;
 };

@@ -19,7 +19,7 @@ constexpr Usage every_read =
 }  // namespace
 
 Ring::Ring(rhi::Device& device)
-    : device_(&device), alignment_(std::max(device.traits().binding_alignment, device.traits().copy_alignment)) {}
+    : device_(&device), alignment_(std::max(device.traits().binding_alignment, device.info().limits.copy_alignment)) {}
 
 Result<Ring::Piece> Ring::allocate(std::uint64_t bytes) {
   if (bytes > max_bytes) {

@@ -34,7 +34,6 @@ ScopeFacts facts_of(const RenderScope& scope, const Structure& frame, const Plan
     const Attachment& attachment = plan.attachments[scope.attachments.first + i];
     const bool depth = scope.has_depth && i + 1 == scope.attachments.count;
     (depth ? facts.variant.depth : facts.variant.color[i]) = frame.resources[attachment.resource].shape.format;
-    facts.clears = facts.clears || attachment.load == LoadOp::clear;
   }
   return facts;
 }
@@ -97,7 +96,7 @@ class Writer {
   /// Adds the step's ops, and a unit for each run of them that cannot be cut.
   void write_step(std::uint32_t index, std::uint32_t batch, std::vector<Chunk>& units) {
     const Step& step = plan_.steps[index];
-    Op op{.step = step.barriers.count != 0 ? index : no_index};
+    Op op{.step = step.barriers.count != 0 ? index : no_index, .parts = 0};
     if (!first_uses_.empty()) {
       op.poisoned = {count_of(script_.poisoned), count_of(first_uses_[index])};
       script_.poisoned.insert(script_.poisoned.end(), first_uses_[index].begin(), first_uses_[index].end());
@@ -114,6 +113,9 @@ class Writer {
       op.parts = std::max<std::uint16_t>(frame_.passes[op.pass].parts, 1);
       op.begins_scope = op.scope != no_index && plan_.scopes[op.scope].passes.first == position;
       op.ends_scope = op.scope != no_index && plan_.scopes[op.scope].passes.end() == position + 1;
+      op.clears = op.begins_scope && std::ranges::count(plan_.scopes[op.scope].attachments.of(plan_.attachments),
+                                                        LoadOp::clear, &Attachment::load) != 0;
+      op.bare = op.step == no_index && !op.begins_scope && op.parts == 1;
       if (op.scope == no_index || op.begins_scope) {
         units.emplace_back(empty).ops.first = count_of(script_.ops);
       }

@@ -24,8 +24,11 @@ struct Op {
   std::uint32_t pass = no_index;      ///< An index into `Structure::passes`.
   std::uint32_t position = no_index;  ///< The same pass in `Plan::passes`.
   std::uint32_t scope = no_index;
-  std::uint16_t parts = 1;
+  std::uint16_t parts = 1;  ///< 0 without a pass.
+  /// It is just one call of a pass: no barrier, and no scope begins.
+  bool bare = false;
   bool begins_scope = false;
+  bool clears = false;  ///< Its scope begins with a clear.
   bool ends_scope = false;
   Slice poisoned{};  ///< Of `Script::poisoned`: transients to fill before all that.
 };
@@ -44,7 +47,6 @@ struct Chunk {
 struct ScopeFacts {
   Variant variant{};
   Extent size{};
-  bool clears = false;
 };
 
 struct Script {

@@ -32,7 +32,7 @@ void Uploader::fill(const std::shared_ptr<ResourceState>& resource, const Import
   queued_.push_back(resource);
   queued_bytes_ += bytes;
   declare(*frame_, import(*graph_, resource.get(), options, {}));
-  if (graph_->declaration.error || queued_bytes_ > batch_bytes || graph_->declaration.passes.size() > batch_passes) {
+  if (graph_->declaration.failed() || queued_bytes_ > batch_bytes || graph_->declaration.passes.size() > batch_passes) {
     // The resources keep the error.
     static_cast<void>(submit(failed));
   }
