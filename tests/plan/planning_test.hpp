@@ -34,6 +34,11 @@ inline UseDecl use(Version& handle, Access access, Range range = {}, std::uint8_
   return declared;
 }
 
+inline Label label(std::string_view name, std::source_location where) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a label keeps the size.
+  return {name.data(), count_of(name), Label::no_group, where};
+}
+
 /// A frame's arrays, open to any mistake, and its plan. Names must outlive it.
 class PlanningTest : public testing::Test {
  public:
@@ -41,7 +46,7 @@ class PlanningTest : public testing::Test {
 
   Version add(std::string_view name, const ResourceDecl& resource, Where where = Where::current()) {
     resources.push_back(resource);
-    resource_labels.push_back({name.data(), count_of(name), Label::no_group, where});
+    resource_labels.push_back(label(name, where));
     return Version::of(count_of(resources) - 1, 0);
   }
   Version image(std::string_view name, const ImageShape& shape = color_shape, ResourceFlags flags = {},
@@ -58,7 +63,7 @@ class PlanningTest : public testing::Test {
             Where where = Where::current()) {
     uses.insert(uses.end(), mentions.begin(), mentions.end());
     passes.push_back({count_of(uses), kind, flags});
-    pass_labels.push_back({name.data(), count_of(name), Label::no_group, where});
+    pass_labels.push_back(label(name, where));
   }
   void compute(std::string_view name, const std::vector<UseDecl>& mentions, PassFlags flags = {},
                Where where = Where::current()) {
