@@ -181,15 +181,6 @@ class Replay {
     }
   }
 
-  /// Those of `slots` to which the cell's last write is not visible.
-  [[nodiscard]] Slots hidden(const Cell& cell, Slots slots) const {
-    slots &= ~cell.visible[index_of(queue_)];
-    for_bits(slots, [&](unsigned slot) {
-      slots &= cell.write.is_available(clocks_.visible_to(queue_, slot)) ? ~(1U << slot) : ~0U;
-    });
-    return slots;
-  }
-
   void check(const Touch& touch) {
     if (is_transient(touch.resource)) {
       tenancy_.move_in(touch.resource);
@@ -206,7 +197,8 @@ class Replay {
                       findings_.resource(touch.resource), name_of(touch.layout), name_of(cell.layout));
       }
       claim(touch.pass, touch.resource, cell, touch.overwrites && !model_.is_image(touch.resource));
-      if (const Slots missing = hidden(cell, cell.write_seen ? reading(touch.slots) : touch.slots); missing != 0) {
+      const Slots needed = cell.write_seen ? reading(touch.slots) : touch.slots;
+      if (const Slots missing = cell.hidden(needed, queue_, clocks_); missing != 0) {
         report_hazard(touch.pass, touch.resource, cell, 0, fmt::format("use at {}", name_of(stages_of(missing))));
       }
       for_bits(lanes_of(queue_, stages_of(touch.slots)), [&](unsigned lane) {
@@ -233,32 +225,10 @@ class Replay {
   }
 
   void record(const Touch& touch) {
-    const Time now = clocks_.now();
-    const Lanes reads = lanes_of(queue_, stages_of(reading(touch.slots)) | touch.rereads);
-    const Stage writes = stages_of(writing(touch.slots));
-    each_cell(touch.resource, touch.range, [&](Cell& cell) {
-      if (writes != Stage::none) {
-        const Stage so_far = cell.write.time == now ? cell.write.stages : Stage::none;
-        replace_write(cell, touch.pass);
-        cell.write.stages = so_far | writes;
-      }
-      if (reads != 0) {
-        for_bits(reads, [&](unsigned lane) { cell.reads[lane] = now; });
-        cell.reader = touch.pass;
-        cell.write_seen = cell.write.time < now;
-      }
-      cell.settled |= writes != Stage::none;
-    });
-  }
-
-  void replace_write(Cell& cell, std::uint32_t pass) const {
-    const Time now = clocks_.now();
-    // Earlier reads have been checked against this write, and precede whatever follows it.
-    std::ranges::replace_if(cell.reads, [now](Time time) { return time < now; }, 0);
-    cell.write = {.time = now, .queue = queue_};
-    cell.visible = {};
-    cell.write_seen = false;
-    cell.writer = pass;
+    const Stage read_at = stages_of(reading(touch.slots)) | touch.rereads;
+    const Stage written_at = stages_of(writing(touch.slots));
+    each_cell(touch.resource, touch.range,
+              [&](Cell& cell) { cell.access(touch.pass, queue_, clocks_.now(), read_at, written_at); });
   }
 
   /// A queue may take an exclusive import without a transfer only by giving up its contents.
@@ -377,8 +347,7 @@ class Replay {
     if (is_transient(barrier.resource)) {
       tenancy_.touch(pass, barrier.resource, cell, source, barrier.first_use ? covered : 0);
     }
-    cell.settled = true;
-    replace_write(cell, pass);
+    cell.replace_write(pass, queue_, clocks_.now());
   }
 
   /// Checks that nothing can still be accessing the cell, at a point with this clock.
@@ -411,21 +380,9 @@ class Replay {
   // Imports.
 
   void enter(const ImportState& state) {
-    const SyncState& entry = state.entry;
-    const Time now = clocks_.now();
-    Cell cell{.layout = entry.layout};
-    if (model_.has(state.resource, ResourceFlags::acquired)) {
-      // Nothing can follow this write until `run_batch` replaces it with the semaphore's.
-      cell = {.write = {.time = now}};
-    } else if (entry.stages != Stage::none) {
-      cell.write = {.time = now, .stages = stages_of(writing(slots_of(entry)))};
-      for_bits(lanes_of(Queue::graphics, entry.stages & Stage::all), [&](unsigned lane) { cell.reads[lane] = now; });
-      if (cell.write.stages == Stage::none) {
-        cell.write.make_available(second_scope(Queue::graphics, entry.stages), now);
-        cell.visible[index_of(Queue::graphics)] = slots_of(entry);
-        cell.write_seen = any(entry.stages, Stage::all);
-      }
-    }
+    // Nothing can follow a swapchain image's write until `run_batch` replaces it with the semaphore's.
+    const Cell cell = model_.has(state.resource, ResourceFlags::acquired) ? Cell{.write = {.time = clocks_.now()}}
+                                                                          : Cell::entering(state.entry, clocks_.now());
     std::fill_n(cells_.begin() + model_.cells.of(state.resource).first, model_.cells.of(state.resource).count, cell);
   }
 

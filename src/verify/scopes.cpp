@@ -94,7 +94,7 @@ class ScopeCheck {
     const bool has_value =
         attachment.use < model_.uses.size() && clears(attachment.use) && model_.uses[attachment.use].pass == use.pass &&
         model_.uses[attachment.use].resource == use.resource && model_.uses[attachment.use].range == use.range;
-    if (clears(index) && !(opens && attachment.load == LoadOp::clear && has_value)) {
+    if (clears(index) && (!opens || attachment.load != LoadOp::clear || !has_value)) {
       model_.findings.add(ViolationKind::wrong_contents, use.pass, use.resource,
                           "{} asks for {} to be cleared, but its scope does not do that for it",
                           model_.findings.pass(use.pass), model_.findings.resource(use.resource));
@@ -139,7 +139,7 @@ class ScopeCheck {
     const Attachment& attachment = attachments_[slot];
     const bool only_read = !targets_[slot].written && attachment.load == LoadOp::load;
     if (slot < colors_ ? attachment.layout != Layout::color
-                       : attachment.layout != Layout::depth && !(only_read && attachment.layout == Layout::read_only)) {
+                       : attachment.layout != Layout::depth && (!only_read || attachment.layout != Layout::read_only)) {
       const std::uint32_t pass = model_.plan.passes[scope_.passes.first].pass;
       model_.findings.add(ViolationKind::wrong_layout, pass, attachment.resource, "{} cannot draw to {} in layout {}",
                           model_.findings.pass(pass), model_.findings.resource(attachment.resource),

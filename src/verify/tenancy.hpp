@@ -5,33 +5,11 @@
 #include <span>
 #include <vector>
 
-#include "verify/clocks.hpp"
-#include "verify/model.hpp"
+#include "verify/cell.hpp"
 
 // Which transient holds which bytes of each heap, and what a new tenant must wait for.
 
 namespace weft::verifier {
-
-/// What the replay knows of one cell.
-struct Cell {
-  Write write{};
-  /// For each queue, the slots to which barriers on the cell have made the write visible.
-  std::array<Slots, queue_count> visible{};
-  /// The last read in each lane.
-  Times reads{};
-  /// A later read has seen the write, so whatever follows the reads follows the write.
-  bool write_seen = false;
-  /// It has been accessed since its resource took its bytes.
-  bool settled = false;
-  Layout layout = Layout::undefined;
-  Queue owner = Queue::graphics;
-  /// The barrier that released it to another queue, until that queue acquires it.
-  const Barrier* release = nullptr;
-  // For messages.
-  Time last_barrier = 0;
-  std::uint32_t writer = frame_entry;
-  std::uint32_t reader = frame_entry;
-};
 
 /// The accesses to one or more resources that may still be running.
 struct Remains {

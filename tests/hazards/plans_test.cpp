@@ -192,9 +192,9 @@ TEST_F(Hazards, ADepthResolveIsSynchronisedAtColourOutput) {
 TEST_F(Hazards, EveryMipThatOneDispatchWritesIsTracked) {
   const auto t = image("T", mipped);
   const auto write = pass("write", compute, {{t, A::storage_write, mip(0, 4)}});
-  std::vector<std::uint32_t> readers;
+  std::array<std::uint32_t, 4> readers{};
   for (std::uint32_t level = 0; level < 4; ++level) {
-    readers.push_back(pass("read", compute, {{t, A::sampled, mip(level)}}, kept));
+    readers[level] = pass("read", compute, {{t, A::sampled, mip(level)}}, kept);
   }
   ASSERT_OK(try_to_plan());
   for (std::uint32_t level = 0; level < 4; ++level) {

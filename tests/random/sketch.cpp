@@ -8,7 +8,7 @@
 namespace weft::test {
 namespace {
 
-Label label_of(std::string_view name) { return {name.data(), count_of(name)}; }
+Label label_of(const std::string& name) { return {name.c_str(), count_of(name)}; }
 
 /// Each pass's uses, with the versions of a serial run. A pass reads what it began with.
 std::vector<std::vector<UseDecl>> number_versions(const Sketch& sketch) {
@@ -83,7 +83,7 @@ Version Declared::placeholder_for(Version version, Dice& dice) {
                           .target = version,
                           .kind = actual.kind,
                           .flags = ResourceFlags::placeholder});
-    resource_labels_.push_back(label_of("later"));
+    resource_labels_.push_back({"later", 5});
     version = Version::of(count_of(resources_) - 1, 0);
   } while (dice.percent(20));
   return version;

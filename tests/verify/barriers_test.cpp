@@ -5,12 +5,6 @@
 namespace weft::test {
 namespace {
 
-using A = Access;
-using L = Layout;
-using S = Stage;
-constexpr PassKind compute = PassKind::compute;
-constexpr PassKind raster = PassKind::raster;
-
 /// One pass writes a transient buffer, and a fragment shader reads it.
 class WriteThenRead : public HandPlan {
  protected:
@@ -118,7 +112,7 @@ TEST_F(HandPlan, ABarrierOnAnotherResourceOrdersWorkButNotMemory) {
 
 TEST_F(HandPlan, TwoWritesNeedAMemoryDependency) {
   const std::uint32_t data = buffer("data");
-  const std::uint32_t one = pass("one", PassKind::copy, {{data, A::copy_dst}});
+  const std::uint32_t one = pass("one", copy, {{data, A::copy_dst}});
   const std::uint32_t two = pass("two", compute, {{data, A::storage_write}});
   const SyncState copied = at(A::copy_dst, S::copy);
   const SyncState written = at(A::storage_write, S::compute);
@@ -190,9 +184,9 @@ TEST_F(Mips, UsageMustCoverEveryUse) {
 
 TEST_F(HandPlan, APartialWriteKeepsWhatWasThere) {
   const std::uint32_t data = buffer("data");
-  const std::uint32_t base = pass("base", PassKind::copy, {{data, A::copy_dst}});
-  const std::uint32_t patch = pass("patch", PassKind::copy, {{data, A::copy_dst_part}});
-  const std::uint32_t reader = pass("reader", PassKind::copy, {{data, A::copy_src}});
+  const std::uint32_t base = pass("base", copy, {{data, A::copy_dst}});
+  const std::uint32_t patch = pass("patch", copy, {{data, A::copy_dst_part}});
+  const std::uint32_t reader = pass("reader", copy, {{data, A::copy_src}});
   const SyncState copied = at(A::copy_dst, S::copy);
   step({first(data, at(S::copy), copied)}, {base});
   step({on(data, copied, copied)}, {patch});
@@ -266,7 +260,7 @@ TEST_F(HandPlan, AStoreWritesEvenToAReadOnlyDepthTarget) {
 TEST_F(HandPlan, TheFragmentStageCoversNeitherHalfOfTheDepthTest) {
   const std::uint32_t z = image("z", depth, ResourceFlags::imported);
   const std::uint32_t test = pass("test", raster, {{z, A::depth_read}});
-  const std::uint32_t fill = pass("fill", PassKind::copy, {{z, A::copy_dst}});
+  const std::uint32_t fill = pass("fill", copy, {{z, A::copy_dst}});
   const SyncState copied = at(A::copy_dst, S::copy, L::copy_dst);
   step({on(z, copied, at(A::depth_read, S::depth_test, L::read_only))}, {test});
   scope({{.resource = z, .layout = L::read_only, .store = StoreOp::none}});

@@ -72,6 +72,8 @@ class BruteForce {
   bool safe() {
     find_chains();
     std::vector<Links> follow;
+    follow.reserve(operations_.size());
+
     for (const Operation& operation : operations_) {
       follow.push_back(links_after(operation));
     }

@@ -13,6 +13,13 @@
 
 namespace weft::test {
 
+using A = Access;
+using L = Layout;
+using S = Stage;
+inline constexpr PassKind compute = PassKind::compute;
+inline constexpr PassKind copy = PassKind::copy;
+inline constexpr PassKind raster = PassKind::raster;
+
 /// Takes one barrier out of a plan.
 inline void remove_barrier(Plan& plan, std::uint32_t index) {
   plan.barriers.erase(plan.barriers.begin() + index);

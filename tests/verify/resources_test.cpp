@@ -5,12 +5,6 @@
 namespace weft::test {
 namespace {
 
-using A = Access;
-using L = Layout;
-using S = Stage;
-constexpr PassKind compute = PassKind::compute;
-constexpr PassKind copy = PassKind::copy;
-
 /// An image that is written and sampled, and then a buffer in the same bytes that is only written.
 class Aliases : public HandPlan {
  protected:
@@ -118,7 +112,7 @@ class ThreeQueues : public HandPlan {
   const std::uint32_t data = buffer("data");
   const std::uint32_t upload = pass("upload", copy, {{data, A::copy_dst}}, PassFlags::async);
   const std::uint32_t update = pass("update", compute, {{data, A::storage_read_write}}, PassFlags::async);
-  const std::uint32_t draw = pass("draw", PassKind::raster, {{data, A::vertex}});
+  const std::uint32_t draw = pass("draw", raster, {{data, A::vertex}});
 
   void SetUp() override {
     device.compute_queue = device.transfer_queue = true;
