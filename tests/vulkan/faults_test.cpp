@@ -272,6 +272,14 @@ TEST_P(Faults, ALostSurfaceIsReportedAndANewWindowWorks) {
   });
 }
 
+TEST_P(Faults, AnUnknownFailureIsADriverErrorAndTheNextFrameRuns) {
+  fail_each({"vkEndCommandBuffer"}, VK_ERROR_UNKNOWN, [&](const std::string&, const Outcome& outcome) {
+    expect_errors(outcome, ErrorCode::driver_error);
+    EXPECT_FALSE(outcome.errors.empty());
+    EXPECT_TRUE(outcome.recovered);
+  });
+}
+
 TEST_P(Faults, AnOutdatedSwapchainIsReplacedWithoutAnError) {
   for (const VkResult result : {VK_ERROR_OUT_OF_DATE_KHR, VK_SUBOPTIMAL_KHR}) {
     fail_each({"vkAcquireNextImageKHR", "vkQueuePresentKHR"}, result, [&](const std::string&, const Outcome& outcome) {
