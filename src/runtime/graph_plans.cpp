@@ -1,6 +1,7 @@
 // From a declared frame to its plan, and to the objects that run it.
 
 #include <algorithm>
+#include <exception>
 #include <functional>
 
 #include "runtime/graph_state.hpp"
@@ -78,10 +79,17 @@ Status GraphState::build_plan() {
     stop_running(dropped);
   }
   current_ = &entry;
-  if (options_.on_plan) {
-    options_.on_plan(recording_.frame, entry.plan);
+    try {
+    if (options_.on_plan) {
+      options_.on_plan(recording_.frame, entry.plan);
+    }
+  } catch (const std::exception& exception) {
+    return fail(ErrorCode::callback_failed, "on_plan threw: {}", exception.what());
+  } catch (...) {
+    return fail(ErrorCode::callback_failed, "on_plan threw");
   }
   return {};
+
 }
 
 Status GraphState::lower_without_objects(const Plan& plan) {

@@ -214,6 +214,12 @@ TEST_F(DeviceHazards, ANewWindowSizeEveryFrameKeepsMemoryBounded) {
   EXPECT_LE(late.memory_bytes, early.memory_bytes);
 }
 
+TEST_F(DeviceHazards, AfterOnPlanThrowsTheNextFrameRuns) {
+  Graph graph = gpu().make_graph({.on_plan = [](const Structure&, const Plan&) { throw std::runtime_error("full"); }});
+  EXPECT_TRUE(fails_with(graph.frame().submit(), ErrorCode::callback_failed, {"on_plan", "full"}));
+  EXPECT_OK(graph.frame().submit());
+}
+
 TEST_F(DeviceHazards, AfterACallbackFailsTheNextFrameAndShutdownComplete) {
   const Window window = gpu().window({.width = 4, .height = 4});
   const LastingImage lasting = gpu().image("lasting", small);
