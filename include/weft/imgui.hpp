@@ -60,7 +60,7 @@ class ImGuiRenderer {
 
   Gpu* gpu_;
   Pipeline pipeline_;
-  /// For each way to address an image and each kind of number. They are made when first needed.
+  /// For each way to address an image and each kind of number. All but the usual one are made when needed.
   std::array<std::array<Pipeline, 3>, 3> picture_pipelines_{};
   Texture font_;
   std::vector<Picture> pictures_;  ///< An id is one more than an index into this. The first is the font.

@@ -104,6 +104,7 @@ ImGuiRenderer::ImGuiRenderer(Gpu& gpu)
   io.BackendRendererName = "weft";
   io.BackendFlags |= ImGuiBackendFlags_RendererHasVtxOffset;
   io.Fonts->SetTexID(show(font_));
+  picture_pipeline({.format = Format::rgba16_float}).prepare({{Format::rgba8_srgb}});
 }
 
 ImTextureID ImGuiRenderer::add(Picture picture) {
