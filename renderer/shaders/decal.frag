@@ -19,7 +19,8 @@ void main() {
   }
 
   // Derivatives jump at the edges of objects, so the mip follows from the pixel's size in the world.
-  float pixel_width = along_axis * 2.0 * length(view.up) / view.size.y;
+  float slant = max(abs(dot(normalize(ray(uv)), normalize(world_from_box[2].xyz))), 0.05);
+  float pixel_width = along_axis * 2.0 * length(view.up) / view.size.y / pow(slant, 0.6);
   float texel_width = 2.0 * length(world_from_box[0].xyz) / float(textureSize(picture, 0).x);
   vec2 place = in_box.xy * vec2(0.5, -0.5) + 0.5;
   vec4 texel = textureLod(sampler2D(picture, smooth_sampler), place, log2(pixel_width / texel_width));

@@ -109,13 +109,20 @@ TEST_F(Effects, TaaSmoothsAnEdge) {
   EXPECT_GT(half_covered(shoot(8)), 40);
 }
 
-TEST_F(Effects, TaaFollowsTheCameraAndLeavesNoGhost) {
+TEST_F(Effects, TaaFollowsTheCamera) {
   add_slanted_square();
   const Shot moving = shoot(8, [&](int) { inputs.camera.fly({0.11F, 0, 0}); });
   const Shot still = shoot(8);
   EXPECT_LT(share_changed(moving, still, 100), 0.002);
   const glm::ivec2 trail = pixel({1.35F, 0, 0});
   EXPECT_LT(moving.grey(trail), 5);
+}
+
+TEST_F(Effects, TaaLeavesNoGhostOfWhatIsGone) {
+  add_slanted_square();
+  scene.objects.back().distances = {0, 5.001F};
+  EXPECT_GT(shoot(3).grey(pixel({0, 0, 0})), 200);
+  EXPECT_LT(shoot(4, [&](int frame) { inputs.camera.distance = frame < 3 ? 5 : 5.002F; }).grey(pixel({0, 0, 0})), 5);
 }
 
 TEST_F(Effects, FogGrowsWithDistance) {
