@@ -192,7 +192,7 @@ Status Device::describe(const VkDeviceCreateInfo& created, const GpuOptions& opt
   facts_.properties = query.properties;
   vk_.vkGetPhysicalDeviceMemoryProperties(handles_.physical_device, &facts_.memory);
 
-    facts_.validating = options.validate;
+  facts_.validating = options.validate;
   facts_.enabled = enabled_features(created);
 
   facts_.swapchains = has_name(std::exchange(facts_.enabled.extensions, {}), VK_KHR_SWAPCHAIN_EXTENSION_NAME);

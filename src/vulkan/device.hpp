@@ -29,7 +29,7 @@ struct Facts {
   VkPhysicalDeviceVulkan13Properties vulkan13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
   VkPhysicalDeviceMemoryProperties memory{};
   DeviceFeatures enabled{};  ///< Without its extensions.
-    bool validating = false;
+  bool validating = false;
   bool swapchains = false;
 
   bool present_fences = false;

@@ -268,6 +268,7 @@ TEST_F(Dispatches, ACallbackChangesKernelsAndBindings) {
 }
 
 TEST_F(Dispatches, AsyncPassesRunBesideRasterPassesOverSeveralFrames) {
+  configure([](GraphOptions& options) { options.plan.force_async = true; });
   const Kernel appender = append();
   const Pipeline display = fragment(R"(
     layout(binding = 0) readonly buffer Source { uint at[]; } source;
