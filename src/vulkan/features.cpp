@@ -8,6 +8,7 @@ namespace weft::vulkan {
 namespace {
 
 using Member = VkBool32& (*)(DeviceFeatures&);
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 #define WEFT_MEMBER(path) [](DeviceFeatures& all) -> VkBool32& { return all.path; }
 
 /// A feature that Weft turns on where it can.
@@ -114,6 +115,7 @@ struct Run {
   Run{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type, WEFT_MEMBER(group.first), WEFT_MEMBER(group.last)}
 #define WEFT_ONE(type, group, name) WEFT_RUN(type, group, name, name)
 // clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
 
 constexpr std::array runs{
     WEFT_RUN(FEATURES_2, core, robustBufferAccess, inheritedQueries),

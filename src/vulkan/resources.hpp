@@ -55,7 +55,7 @@ class NativeImage final : public rhi::Image, public Nameable {
   std::function<void()> release;  ///< For the user's image.
 
  private:
-  Result<std::unique_ptr<rhi::View>> create_view(const rhi::ViewDesc& desc) override;
+  Result<std::unique_ptr<rhi::View>> create_view(const rhi::ViewDesc& wanted) override;
 };
 
 class NativeBuffer final : public rhi::Buffer, public Nameable {

@@ -143,12 +143,12 @@ void GpuModel::signal(const WorkPtr& work, const ObjectPtr& semaphore, std::uint
   semaphore->signal = work;
 }
 
-void GpuModel::finish(WorkPtr work) {
+void GpuModel::finish(const WorkPtr& work) {
   if (std::exchange(work->done, true)) {
     return;
   }
-  for (WorkPtr& earlier : std::exchange(work->after, {})) {
-    finish(std::move(earlier));
+  for (const WorkPtr& earlier : std::exchange(work->after, {})) {
+    finish(earlier);
   }
   for (const auto& [place, bytes] : std::exchange(work->expected, {})) {
     ++host_reads_checked;
@@ -176,8 +176,8 @@ bool GpuModel::finish_until(const Object& timeline, std::uint64_t value) {
 }
 
 void GpuModel::finish_queue(VkQueue queue) {
-  for (WorkPtr& work : std::exchange(unfinished_[queue], {})) {
-    finish(std::move(work));
+  for (const WorkPtr& work : std::exchange(unfinished_[queue], {})) {
+    finish(work);
   }
 }
 

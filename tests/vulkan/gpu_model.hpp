@@ -85,7 +85,7 @@ class GpuModel {
   void signal(const WorkPtr& work, const ObjectPtr& semaphore, std::uint64_t value);
 
   /// Runs `work`, and what it waits for.
-  void finish(WorkPtr work);
+  void finish(const WorkPtr& work);
   /// False if the host would wait for ever.
   bool finish_until(const Object& timeline, std::uint64_t value);
   void finish_queue(VkQueue queue);

@@ -14,7 +14,7 @@ namespace {
 using testing::IsEmpty;
 
 constexpr Families families{0, 5, 7};
-constexpr Range whole = Range{}.mips(0).layers(0);
+constexpr Range whole{.mip_count = 1, .layer_count = 1};
 constexpr VkPipelineStageFlags2 fragment_tests =
     VK_PIPELINE_STAGE_2_EARLY_FRAGMENT_TESTS_BIT | VK_PIPELINE_STAGE_2_LATE_FRAGMENT_TESTS_BIT;
 

@@ -195,6 +195,7 @@ void set_up_devices() {
   };
   functions.vkEnumeratePhysicalDevices = [](auto, auto* count, auto* out) {
     std::vector<VkPhysicalDevice> handles;
+    handles.reserve(mock->devices.size());
     for (MockDevice& device : mock->devices) {
       handles.push_back(reinterpret_cast<VkPhysicalDevice>(&device));
     }

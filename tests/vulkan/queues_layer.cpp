@@ -49,12 +49,12 @@ State& state_of(void* handle) {
 /// Takes this layer's link out of the loader's chain.
 template <class Link>
 auto* take_link(const void* chain, VkStructureType type) {
-  auto* link = static_cast<Link*>(const_cast<void*>(chain));
+  const auto* link = static_cast<const Link*>(chain);
   while (link->sType != type || link->function != VK_LAYER_LINK_INFO) {
-    link = static_cast<Link*>(const_cast<void*>(link->pNext));
+    link = static_cast<const Link*>(link->pNext);
   }
   auto* own = link->u.pLayerInfo;
-  link->u.pLayerInfo = own->pNext;
+  const_cast<Link*>(link)->u.pLayerInfo = own->pNext;
   return own;
 }
 
