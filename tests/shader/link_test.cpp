@@ -301,6 +301,10 @@ TEST_F(Slots, EveryNameLeadsToItsPlace) {
   EXPECT_EQ(target("taps[1]").entry, target("taps").entry + 1);
   EXPECT_EQ(target("First").entry, target("first.eye").entry);
   EXPECT_EQ(target("results").access, Access::storage_write_part);
+  EXPECT_EQ(target("first").access, Access::uniform);
+  for (const char* name : {"push", "eye", "how"}) {
+    EXPECT_EQ(target(name).access, Access::none) << name << " takes no resource of a frame";
+  }
   EXPECT_EQ(target("never").role, SlotTable::Role::unused);
   EXPECT_EQ(target("count").entry, SlotTable::no_entry);
   EXPECT_EQ(target("Push.count").offset, 4);
