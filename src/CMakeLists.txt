@@ -11,7 +11,7 @@ if(WEFT_PLANNER_ONLY)
   return()
 endif()
 
-weft_library(core rhi/device.cpp)
+weft_library(core rhi/device.cpp rhi/rules.cpp)
 target_link_libraries(weft_core PUBLIC weft_plan PRIVATE Threads::Threads)
 
 # The library with every executor that was built.

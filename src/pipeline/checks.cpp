@@ -5,6 +5,7 @@
 
 #include "base/failure.hpp"
 #include "base/numbers.hpp"
+#include "rhi/rules.hpp"
 #include "shader/names.hpp"
 
 namespace weft::detail {
@@ -117,14 +118,14 @@ Status check_target(const shader::Program& program, const PipelineDesc& desc, st
     return fail(ErrorCode::pipeline_mismatch, "the output '{}' holds {}, but colour target {} is {}", output->name,
                 numbers(output->scalar), index, facts.name);
   }
-  const Blend blend = desc.blend.empty() ? Blend{} : desc.blend[std::min<std::size_t>(index, desc.blend.size() - 1)];
+  const Blend blend = rhi::target_blend(program, desc, index, format);
   const auto written = static_cast<std::uint32_t>(std::bit_width(blend.write_mask & ((1U << facts.channels) - 1U)));
   if (output->components < written) {
     return fail(ErrorCode::pipeline_mismatch,
                 "the output '{}' has {} components, which would leave the rest of colour target {} ({}) undefined",
                 output->name, output->components, index, facts.name);
   }
-  if ((blend.color != BlendEquation{} || blend.alpha != BlendEquation{}) && !device.support(format).blendable) {
+  if (rhi::blends(blend) && !device.support(format).blendable) {
     return fail(ErrorCode::unsupported, "colour target {} is {}, which {} cannot blend", index, facts.name,
                 device.info().name);
   }

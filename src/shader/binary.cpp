@@ -113,6 +113,17 @@ std::span<const Instruction> Binary::globals() const {
   return instructions().subspan(first_global_, first_function_ - first_global_);
 }
 
+Instruction& Binary::entry() { return *std::ranges::find(instructions_, spv::OpEntryPoint, &Instruction::op); }
+
+const Instruction& Binary::entry_start() {
+  const Instruction* start = &definition(entry().operands[1]);
+  while (start->op == spv::OpFunction || start->op == spv::OpLabel || start->op == spv::OpVariable ||
+         start->op == spv::OpLine || start->op == spv::OpNoLine) {
+    ++start;
+  }
+  return *start;
+}
+
 const Instruction& Binary::definition(Id id) const {
   static const Instruction nothing;
   const auto found = definitions_.find(id);
@@ -215,6 +226,15 @@ Id Binary::add_global(spv::Op op, Id type, Words operands) {
   const Id id = new_id();
   added_.emplace(first_function_, Instruction{op, type, id, std::move(operands)});
   return id;
+}
+
+Id Binary::type_id(spv::Op op, const Words& operands) {
+  const auto matches = [&](const Instruction& type) { return type.op == op && type.operands == operands; };
+  if (const auto found = std::ranges::find_if(globals(), matches); found != globals().end()) {
+    return found->result;
+  }
+  const auto added = std::ranges::find_if(added_, [&](const auto& entry) { return matches(entry.second); });
+  return added != added_.end() ? added->second.result : add_global(op, 0, operands);
 }
 
 }  // namespace weft::shader

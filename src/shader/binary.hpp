@@ -41,6 +41,11 @@ class Binary {
   [[nodiscard]] std::span<const Instruction> globals() const;
   [[nodiscard]] std::span<const Instruction> functions() const { return instructions().subspan(first_function_); }
 
+  /// The first entry point, which after specialising is the only one.
+  [[nodiscard]] Instruction& entry();
+  /// The first instruction of the entry point's function that does anything.
+  [[nodiscard]] const Instruction& entry_start();
+
   /// An `OpNop` if nothing defines `id`.
   [[nodiscard]] const Instruction& definition(Id id) const;
   /// What a variable holds, without the arrays around it.
@@ -64,6 +69,8 @@ class Binary {
   void insert(const Instruction& place, Instruction added);
   /// Adds a type, a constant or a variable after all others, and gives its new id.
   Id add_global(spv::Op op, Id type, Words operands);
+  /// The type with these operands, which is added if the module has none.
+  Id type_id(spv::Op op, const Words& operands);
   Id new_id() { return header_[bound]++; }
 
  private:

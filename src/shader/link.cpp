@@ -90,6 +90,7 @@ Status merge_slot(StageSlot& known, const StageSlot& added) {
   slot.writes = slot.writes || other.writes;
   slot.comparison = slot.comparison || other.comparison;
   slot.filtered = slot.filtered || other.filtered;
+  slot.unsized = slot.unsized || other.unsized;
   slot.bytes = std::max(slot.bytes, other.bytes);
   for (const Member& member : other.members) {
     WEFT_TRY(merge_member(slot, member));

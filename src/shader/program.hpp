@@ -61,6 +61,7 @@ struct Slot {
   bool filtered = false;    ///< An image that goes through a sampler, and is not only fetched or measured.
 
   std::uint32_t bytes = 0;  ///< A block's size; for a storage buffer, without its unsized array.
+  bool unsized = false;     ///< A storage buffer that ends in such an array.
   bool dynamic = false;     ///< A uniform buffer whose offset is given when its group is bound.
   std::vector<Member> members;
 };

@@ -77,7 +77,7 @@ class Reflector {
       : cross_(spirv.data(), spirv.size()), binary_(result.binary), uses_(find_uses(binary_)), result_(result) {}
 
   Status run() {
-    const Instruction& entry = *std::ranges::find(binary_.instructions(), spv::OpEntryPoint, &Instruction::op);
+    const Instruction& entry = result_.binary.entry();
     result_.entry = entry.text(2);
     const auto size = [&](std::uint32_t axis) {
       return std::max(cross_.get_execution_mode_argument(spv::ExecutionModeLocalSize, axis), 1U);
@@ -144,6 +144,7 @@ class Reflector {
                           .scalar = scalar_of(type),
                           .used = use.whole || use.members.contains(i)};
       slot.bytes = std::max(slot.bytes, align_up(member.offset + member.bytes, 4));
+      slot.unsized = member.bytes == 0;
       if (!storage) {
         slot.members.push_back(member);
       }
@@ -264,6 +265,11 @@ class Reflector {
 };
 
 }  // namespace
+
+spv::ImageFormat image_format(Format format) {
+  const auto* found = std::ranges::find(storage_formats, format, &std::pair<spv::ImageFormat, Format>::second);
+  return found != std::end(storage_formats) ? found->first : spv::ImageFormatUnknown;
+}
 
 Result<Reflection> reflect(std::span<const std::uint32_t> spirv, Stages stage) {
   Reflection result{.stage = stage};

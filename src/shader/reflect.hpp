@@ -48,6 +48,9 @@ struct Reflection {
   Extent group_size{};
 };
 
+/// What SPIR-V calls a storage image's format; unknown if it has no name for it.
+spv::ImageFormat image_format(Format format);
+
 /// `spirv` comes from `specialise`. It is an error if it has a kind of resource that Weft cannot bind.
 Result<Reflection> reflect(std::span<const std::uint32_t> spirv, Stages stage);
 

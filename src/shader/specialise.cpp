@@ -112,31 +112,21 @@ Result<std::vector<std::string>> set_constants(Binary& binary, std::span<const C
 }
 
 Result<Binary> fold(const Binary& binary, bool has_constants, bool from_hlsl) {
-  std::string message;
-  spvtools::Optimizer optimiser(environment);
-  optimiser.SetMessageConsumer(keep_first_error(message));
-  optimiser.RegisterPass(spvtools::CreateFlattenDecorationPass());
+  std::vector<std::string> passes{"--flatten-decorations"};
   // These annotations of DXC's would need a device extension.
   if (std::ranges::any_of(binary.instructions(), [](const Instruction& instruction) {
         return instruction.op == spv::OpExtension && instruction.text(0).starts_with("SPV_GOOGLE_");
       })) {
-    optimiser.RegisterPass(spvtools::CreateStripNonSemanticInfoPass());
+    passes.emplace_back("--strip-nonsemantic");
   }
   if (has_constants) {
-    optimiser.RegisterPass(spvtools::CreateFreezeSpecConstantValuePass())
-        .RegisterPass(spvtools::CreateFoldSpecConstantOpAndCompositePass())
-        .RegisterPass(spvtools::CreateDeadBranchElimPass());
+    passes.insert(passes.end(), {"--freeze-spec-const", "--fold-spec-const-op-composite", "--eliminate-dead-branches"});
   }
   if (from_hlsl) {
-    optimiser.RegisterLegalizationPasses();
+    passes.emplace_back("--legalize-hlsl");
   }
-  optimiser.RegisterPass(spvtools::CreateEliminateDeadFunctionsPass());
-  const Words words = binary.words();
-  Words folded;
-  if (!optimiser.Run(words.data(), words.size(), &folded, validator_options(from_hlsl), false)) {
-    return fail(ErrorCode::invalid_spirv, "the SPIR-V is not valid: {}", message);
-  }
-  return Binary::parse(folded);
+  passes.emplace_back("--eliminate-dead-functions");
+  return optimise(binary, passes);
 }
 
 /// A work group's size can be said in three ways. This leaves the one that every API takes.
@@ -158,7 +148,7 @@ Status spell_out_group_size(Binary& binary) {
       mode.op = sizes.empty() ? mode.op : spv::OpNop;
     }
   }
-  const auto entry = std::ranges::find(binary.instructions(), spv::OpEntryPoint, &Instruction::op);
+  const Instruction* entry = &binary.entry();
   if (sizes.empty() || runs_as(*entry, Stages::vertex) || runs_as(*entry, Stages::fragment)) {
     return {};
   }
@@ -182,7 +172,7 @@ void remove_unused_variables(Binary& binary) {
   for (const Instruction& global : binary.globals()) {
     described.insert(global.ids.begin(), global.ids.end());
   }
-  Instruction& entry = *std::ranges::find(binary.instructions(), spv::OpEntryPoint, &Instruction::op);
+  Instruction& entry = binary.entry();
   for (const Instruction& variable : binary.globals()) {
     const Id id = variable.result;
     if (variable.op != spv::OpVariable || used.contains(id) ||
@@ -207,6 +197,19 @@ Status validate(std::span<const std::uint32_t> spirv) {
     return fail(ErrorCode::invalid_spirv, "the SPIR-V is not valid: {}", message);
   }
   return {};
+}
+
+Result<Binary> optimise(const Binary& binary, const std::vector<std::string>& passes) {
+  std::string message;
+  spvtools::Optimizer optimiser(environment);
+  optimiser.SetMessageConsumer(keep_first_error(message));
+  const Words words = binary.words();
+  Words result;
+  if (!optimiser.RegisterPassesFromFlags(passes) ||
+      !optimiser.Run(words.data(), words.size(), &result, validator_options(true), false)) {
+    return fail(ErrorCode::invalid_spirv, "the SPIR-V is not valid: {}", message);
+  }
+  return Binary::parse(result);
 }
 
 Result<Specialised> specialise(std::span<const std::uint32_t> spirv, Stages stage, const std::string& entry,

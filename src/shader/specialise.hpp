@@ -27,6 +27,9 @@ Status validate(std::span<const std::uint32_t> spirv);
 Result<Specialised> specialise(std::span<const std::uint32_t> spirv, Stages stage, const std::string& entry,
                                std::span<const Constant> constants, bool from_hlsl);
 
+/// Runs passes of SPIRV-Tools, named as on its command line.
+Result<Binary> optimise(const Binary& binary, const std::vector<std::string>& passes);
+
 /// Tells the versions of SPIRV-Tools apart.
 std::string optimiser_version();
 

@@ -103,13 +103,6 @@ Status connect(Reflection& producer, Reflection& fragment) {
   return {};
 }
 
-/// The module's type with these operands, which is added if it has none.
-Id type_id(Binary& binary, spv::Op op, const Words& operands) {
-  const auto found = std::ranges::find_if(
-      binary.globals(), [&](const Instruction& global) { return global.op == op && global.operands == operands; });
-  return found != binary.globals().end() ? found->result : binary.add_global(op, 0, operands);
-}
-
 /// Where a module keeps a point's size: in a variable, in a member of one, or nowhere.
 struct PointSize {
   Id variable = 0;
@@ -155,28 +148,24 @@ std::vector<Location> locations_of(std::span<const Varying> varyings) {
 }
 
 void default_point_size(Binary& binary) {
-  Instruction& entry = *std::ranges::find(binary.instructions(), spv::OpEntryPoint, &Instruction::op);
+  Instruction& entry = binary.entry();
   const PointSize size = find_point_size(binary, entry);
   // The store comes first in the shader, so one of the shader's own replaces it.
-  const Instruction* start = &binary.definition(entry.operands[1]);
-  while (start->op == spv::OpFunction || start->op == spv::OpLabel || start->op == spv::OpVariable ||
-         start->op == spv::OpLine || start->op == spv::OpNoLine) {
-    ++start;
-  }
-  const Id number = type_id(binary, spv::OpTypeFloat, {32});
-  const Id pointer = type_id(binary, spv::OpTypePointer, {spv::StorageClassOutput, number});
+  const Instruction& start = binary.entry_start();
+  const Id number = binary.type_id(spv::OpTypeFloat, {32});
+  const Id pointer = binary.type_id(spv::OpTypePointer, {spv::StorageClassOutput, number});
   Id target = size.variable;
   if (target == 0) {
     target = binary.add_global(spv::OpVariable, pointer, {spv::StorageClassOutput});
     binary.decorate(target, spv::DecorationBuiltIn, spv::BuiltInPointSize);
     entry.operands.push_back(target);
   } else if (size.member) {
-    const Id index = binary.add_global(spv::OpConstant, type_id(binary, spv::OpTypeInt, {32, 1}), {*size.member});
+    const Id index = binary.add_global(spv::OpConstant, binary.type_id(spv::OpTypeInt, {32, 1}), {*size.member});
     target = binary.new_id();
-    binary.insert(*start, {spv::OpAccessChain, pointer, target, {size.variable, index}});
+    binary.insert(start, {spv::OpAccessChain, pointer, target, {size.variable, index}});
   }
   const Id one = binary.add_global(spv::OpConstant, number, {std::bit_cast<std::uint32_t>(1.0F)});
-  binary.insert(*start, {.op = spv::OpStore, .operands = {target, one}});
+  binary.insert(start, {.op = spv::OpStore, .operands = {target, one}});
 }
 
 }  // namespace weft::shader
