@@ -49,6 +49,19 @@ function(weft_install_component name)
   install(FILES ${PROJECT_BINARY_DIR}/package/weft-${name}-needs.cmake DESTINATION ${package_folder})
 endfunction()
 
+# No distribution packages wgpu-native, so the copy that Weft was built with goes along.
+if(TARGET weft_webgpu)
+  get_target_property(wgpu_library wgpu::native IMPORTED_LOCATION)
+  get_target_property(wgpu_headers wgpu::native INTERFACE_INCLUDE_DIRECTORIES)
+  get_filename_component(wgpu_name ${wgpu_library} NAME)
+  install(FILES ${wgpu_library} TYPE LIB)
+  install(DIRECTORY ${wgpu_headers}/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/weft/wgpu)
+  target_include_directories(weft_webgpu SYSTEM INTERFACE
+                             $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_INCLUDEDIR}/weft/wgpu>)
+  target_link_libraries(weft_webgpu INTERFACE
+                        $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/${wgpu_name}>)
+endif()
+
 get_property(components GLOBAL PROPERTY WEFT_COMPONENTS)
 foreach(component ${components})
   weft_install_component(${component})

@@ -5,6 +5,7 @@
 #include "live/capture.hpp"
 #include "runtime/native.hpp"
 #include "vulkan/backend.hpp"
+#include "webgpu/backend.hpp"
 
 namespace weft {
 namespace {
@@ -17,6 +18,9 @@ struct Backend {
 /// The first is the default.
 constexpr std::array backends{
     Backend{"vulkan", vulkan::open_device},
+#ifdef WEFT_HAS_WEBGPU
+    Backend{"webgpu", webgpu::open_device},
+#endif
     Backend{"null", vulkan::open_null_device},
 };
 

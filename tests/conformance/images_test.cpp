@@ -143,9 +143,6 @@ TEST_F(Images, OneDispatchWritesSeveralMipsThroughAnArrayOfSlots) {
   const Kernel mark = kernel(R"(
     layout(binding = 0, r32ui) uniform writeonly uimage2D mips[2];
     void main() { imageStore(mips[0], ivec2(id), uvec4(5)); imageStore(mips[1], ivec2(0), uvec4(6)); })");
-  if (gpu().info().backend == "webgpu") {
-    GTEST_SKIP() << "needs arrays of storage images";
-  }
   Frame frame = gpu().frame();
   Image image = frame.image("image", words({2, 2}, 2));
   frame.dispatch("mark", mark, {{"mips[0]", overwrite(image, mip(0))}, {"mips[1]", overwrite(image, mip(1))}});

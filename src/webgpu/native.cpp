@@ -1,0 +1,128 @@
+// The public header's ways between Weft's objects and WebGPU's.
+
+#include "runtime/native.hpp"
+
+#include "webgpu/command_list.hpp"
+#include "webgpu/convert.hpp"
+
+namespace weft::webgpu {
+namespace {
+
+Device* webgpu_device(const Gpu& gpu) { return dynamic_cast<Device*>(&detail::device_of(gpu)); }
+
+Failure other_executor() { return fail(ErrorCode::invalid_call, "the device does not run on WebGPU"); }
+
+CommandList* list_of(Commands& commands) {
+  auto* list = dynamic_cast<CommandList*>(&detail::list_of(commands));
+  if (list == nullptr) {
+    detail::fail_frame(commands, other_executor().value());
+  }
+  return list;
+}
+
+/// The handle of a resource if it is this executor's.
+template <class Native>
+auto native_handle(const rhi::Resource* resource) {
+  const auto* native = dynamic_cast<const Native*>(resource);
+  if (native != nullptr) {
+    native->touch();
+  }
+  return native != nullptr ? native->handle() : nullptr;
+}
+
+Result<std::unique_ptr<rhi::Image>> wrapped(Device* device, WGPUTexture texture, bool cube) {
+  if (device == nullptr) {
+    return other_executor();
+  }
+  const Format format = texture != nullptr ? from_webgpu(wgpuTextureGetFormat(texture)) : Format::undefined;
+  if (format == Format::undefined || wgpuTextureGetDimension(texture) == WGPUTextureDimension_1D) {
+    return fail(ErrorCode::invalid_resource, "the texture is null, has one dimension, or has a format that Weft lacks");
+  }
+  const bool volume = wgpuTextureGetDimension(texture) == WGPUTextureDimension_3D;
+  const std::uint32_t third = wgpuTextureGetDepthOrArrayLayers(texture);
+  const ImageShape shape{.size = {wgpuTextureGetWidth(texture), wgpuTextureGetHeight(texture), volume ? third : 1},
+                         .mips = wgpuTextureGetMipLevelCount(texture),
+                         .layers = volume ? 1 : third,
+                         .samples = static_cast<std::uint16_t>(wgpuTextureGetSampleCount(texture)),
+                         .format = format,
+                         .kind = volume ? ImageKind::volume
+                                 : cube ? ImageKind::cube
+                                        : ImageKind::flat};
+  WEFT_TRY(check_resource({.shape = shape}));
+  wgpuTextureAddRef(texture);
+  return std::make_unique<Image>(*device,
+                                 rhi::ImageDesc{shape, usage_of_texture(wgpuTextureGetUsage(texture), format), true},
+                                 Owned<WGPUTexture>(texture), Origin::user);
+}
+
+Result<std::unique_ptr<rhi::Buffer>> wrapped(Device* device, WGPUBuffer buffer) {
+  if (device == nullptr) {
+    return other_executor();
+  }
+  // Submitting with a mapped buffer aborts, and wgpu-native cannot tell whether one is.
+  if (buffer == nullptr || (wgpuBufferGetUsage(buffer) & (WGPUBufferUsage_MapRead | WGPUBufferUsage_MapWrite)) != 0) {
+    return fail(ErrorCode::invalid_resource, "the buffer is null, or can be mapped");
+  }
+  wgpuBufferAddRef(buffer);
+  return std::make_unique<Buffer>(
+      *device, rhi::BufferDesc{wgpuBufferGetSize(buffer), usage_of_buffer(wgpuBufferGetUsage(buffer)), true},
+      Owned<WGPUBuffer>(buffer), Origin::user);
+}
+
+}  // namespace
+
+Handles handles(const Gpu& gpu) {
+  const Device* device = webgpu_device(gpu);
+  return device != nullptr ? device->handles() : Handles{};
+}
+
+Result<Gpu> adopt(const Handles& device, const GpuOptions& options) {
+  auto adopted = std::make_unique<Device>(options);
+  WEFT_TRY(adopted->adopt(device, options));
+  return detail::make_gpu(std::move(adopted), options);
+}
+
+LastingImage wrap(const Gpu& gpu, Name name, WGPUTexture texture, bool cube) {
+  return detail::wrap_image(gpu, name, wrapped(webgpu_device(gpu), texture, cube));
+}
+
+LastingBuffer wrap(const Gpu& gpu, Name name, WGPUBuffer buffer) {
+  return detail::wrap_buffer(gpu, name, wrapped(webgpu_device(gpu), buffer));
+}
+
+WGPUTexture texture(const LastingImage& image) { return native_handle<Image>(detail::image_of(image.state())); }
+
+WGPUTexture texture(const Texture& image) { return native_handle<Image>(detail::image_of(image.state())); }
+
+WGPUBuffer buffer(const LastingBuffer& resource) { return native_handle<Buffer>(detail::buffer_of(resource.state())); }
+
+WGPUBuffer buffer(const StaticBuffer& resource) { return native_handle<Buffer>(detail::buffer_of(resource.state())); }
+
+WGPUCommandEncoder command_encoder(Commands& commands) {
+  CommandList* list = list_of(commands);
+  if (list != nullptr && list->render_pass() != nullptr) {
+    detail::fail_frame(commands, make_error(ErrorCode::invalid_command, "a pass with targets has only a render_pass"));
+    return nullptr;
+  }
+  return list != nullptr ? list->encoder() : nullptr;
+}
+
+WGPURenderPassEncoder render_pass(Commands& commands) {
+  const CommandList* list = list_of(commands);
+  if (list != nullptr && list->render_pass() == nullptr) {
+    detail::fail_frame(commands, make_error(ErrorCode::invalid_command, "a pass without targets has no render_pass"));
+  }
+  return list != nullptr ? list->render_pass() : nullptr;
+}
+
+WGPUTexture texture(Commands& commands, weft::Image image, std::source_location where) {
+  return list_of(commands) != nullptr ? native_handle<Image>(detail::image_of(commands, image, where)) : nullptr;
+}
+
+WGPUBuffer buffer(Commands& commands, weft::Buffer resource, std::source_location where) {
+  return list_of(commands) != nullptr ? native_handle<Buffer>(detail::buffer_of(commands, resource, where)) : nullptr;
+}
+
+Variant variant(Commands& commands) { return detail::variant_of(commands); }
+
+}  // namespace weft::webgpu

@@ -1,0 +1,208 @@
+#include "webgpu/programs.hpp"
+
+#include <algorithm>
+
+#include "webgpu/convert.hpp"
+#include "webgpu/resources.hpp"
+
+namespace weft::webgpu {
+namespace {
+
+using shader::SlotKind;
+using Slots = std::span<const shader::Slot>;
+
+Slots slots_of(const shader::Program& program, std::uint32_t group) {
+  const auto slots = std::ranges::equal_range(program.slots, group, {}, &shader::Slot::group);
+  return {slots.begin(), slots.end()};
+}
+
+/// Calls `visit(slot, index)` for each element of each slot, numbered through.
+template <class Visit>
+void for_each_element(Slots slots, Visit visit) {
+  std::uint32_t index = 0;
+  for (const shader::Slot& slot : slots) {
+    for (std::uint32_t i = 0; i < slot.count; ++i) {
+      visit(slot, index++);
+    }
+  }
+}
+
+Fits usual_fits(Slots slots) {
+  // In the order of `Scalar`.
+  constexpr std::array guesses{Format::r32_float, Format::r32_uint, Format::r32_sint};
+  Fits fits;
+  for_each_element(slots, [&](const shader::Slot& slot, std::uint32_t) {
+    const bool guessed = slot.kind == SlotKind::storage_image && slot.storage_format == Format::undefined;
+    fits.push_back({guessed ? guesses[index_of(slot.scalar)] : slot.storage_format});
+  });
+  return fits;
+}
+
+Fit exact_fit(const Program& program, const shader::Slot& slot, const rhi::Descriptor& bound) {
+  Fit fit;
+  if (bound.view != nullptr) {
+    const auto& view = static_cast<const View&>(*bound.view);
+    const Format format = view.image().desc().shape.format;
+    if (program.counts_layers && slot.view == shader::ViewKind::flat_array) {
+      fit.layers = view.desc().range.layer_count;
+    } else if (program.counts_layers && slot.view == shader::ViewKind::cube_array) {
+      fit.layers = view.desc().range.layer_count / 6;
+    }
+    fit.storage_format = slot.kind == SlotKind::storage_image ? format : Format::undefined;
+    fit.unfilterable = slot.filtered && !slot.comparison && !program.owner().support(format).filterable;
+  }
+  if (bound.sampler != nullptr) {
+    fit.non_filtering = !slot.comparison && !static_cast<const Sampler*>(bound.sampler)->filters;
+  }
+  return fit;
+}
+
+const Tracked* resource_of(const rhi::Descriptor& bound) {
+  if (bound.view != nullptr) {
+    return &static_cast<const View*>(bound.view)->image();
+  }
+  return static_cast<const Buffer*>(bound.buffer);
+}
+
+WGPUTextureSampleType sample_type(const shader::Slot& slot, Fit fit) {
+  if (slot.scalar != Scalar::floating) {
+    return slot.scalar == Scalar::signed_integer ? WGPUTextureSampleType_Sint : WGPUTextureSampleType_Uint;
+  }
+  if (slot.comparison) {
+    return WGPUTextureSampleType_Depth;
+  }
+  return slot.filtered && !fit.unfilterable ? WGPUTextureSampleType_Float : WGPUTextureSampleType_UnfilterableFloat;
+}
+
+void add_layout_entries(std::vector<WGPUBindGroupLayoutEntry>& entries, const shader::Slot& slot, std::uint32_t binding,
+                        Fit fit) {
+  WGPUBindGroupLayoutEntry entry{.binding = binding, .visibility = to_webgpu(slot.stages)};
+  const WGPUSamplerBindingLayout sampler{.type = slot.comparison     ? WGPUSamplerBindingType_Comparison
+                                                 : fit.non_filtering ? WGPUSamplerBindingType_NonFiltering
+                                                                     : WGPUSamplerBindingType_Filtering};
+  if (slot.kind == SlotKind::sampler) {
+    entry.sampler = sampler;
+  } else if (slot.kind == SlotKind::storage_image) {
+    entry.storageTexture = {.access = !slot.writes ? WGPUStorageTextureAccess_ReadOnly
+                                      : slot.reads ? WGPUStorageTextureAccess_ReadWrite
+                                                   : WGPUStorageTextureAccess_WriteOnly,
+                            .format = to_webgpu(fit.storage_format),
+                            .viewDimension = to_webgpu(slot.view)};
+  } else if (slot.kind == SlotKind::uniform_buffer || slot.kind == SlotKind::storage_buffer) {
+    entry.buffer = {.type = !is_storage(slot) ? WGPUBufferBindingType_Uniform
+                            : slot.writes     ? WGPUBufferBindingType_Storage
+                                              : WGPUBufferBindingType_ReadOnlyStorage,
+                    .hasDynamicOffset = slot.dynamic,
+                    .minBindingSize = !slot.unsized && slot.bytes % block_padding == 0 ? slot.bytes : 0};
+  } else {
+    entry.texture = {
+        .sampleType = sample_type(slot, fit), .viewDimension = to_webgpu(slot.view), .multisampled = slot.multisampled};
+  }
+  entries.push_back(entry);
+  if (slot.kind == SlotKind::combined) {
+    entries.push_back({.binding = binding + sampler_binding, .visibility = entry.visibility, .sampler = sampler});
+  }
+}
+
+Result<Owned<WGPUBindGroupLayout>> create_layout(const Device& device, Slots slots, std::span<const Fit> fits) {
+  std::vector<WGPUBindGroupLayoutEntry> entries;
+  for_each_element(slots,
+                   [&](const shader::Slot& slot, std::uint32_t i) { add_layout_entries(entries, slot, i, fits[i]); });
+  const WGPUBindGroupLayoutDescriptor descriptor{.entryCount = entries.size(), .entries = entries.data()};
+  return device.create([&] { return wgpuDeviceCreateBindGroupLayout(device.handle(), &descriptor); });
+}
+
+Result<Form> create_form(const Device& device, const shader::Program& source, const Fits& fits) {
+  Form form;
+  for (const shader::Module& module : source.modules) {
+    WEFT_TRY_SET(const shader::Words words, adapt(module, source, fits));
+    const WGPUShaderSourceSPIRV code{{.sType = WGPUSType_ShaderSourceSPIRV}, count_of(words), words.data()};
+    const WGPUShaderModuleDescriptor descriptor{.nextInChain = &code.chain};
+    WEFT_TRY_SET(form.modules.emplace_back(),
+                 device.create([&] { return wgpuDeviceCreateShaderModule(device.handle(), &descriptor); }));
+  }
+  std::vector<WGPUBindGroupLayout> groups;
+  std::span<const Fit> rest = fits;
+  for (std::uint32_t group = 0; group < source.group_count; ++group) {
+    const Slots slots = slots_of(source, group);
+    WEFT_TRY_SET(form.groups.emplace_back(), create_layout(device, slots, rest));
+    groups.push_back(form.groups.back().get());
+    for_each_element(slots, [&](const shader::Slot&, std::uint32_t) { rest = rest.subspan(1); });
+  }
+  WEFT_TRY_SET(form.layout, device.create([&] {
+    return extensions::create_layout(device.handle(),
+                                     {.bindGroupLayoutCount = groups.size(), .bindGroupLayouts = groups.data()},
+                                     to_webgpu(source.constants.stages), source.constants.bytes);
+  }));
+  return form;
+}
+
+void add_entries(std::vector<WGPUBindGroupEntry>& entries, const shader::Slot& slot, std::uint32_t binding,
+                 const rhi::Descriptor& bound) {
+  if (bound.buffer != nullptr) {
+    const auto& buffer = static_cast<const Buffer&>(*bound.buffer);
+    const std::uint64_t padded =
+        std::min<std::uint64_t>(slot.unsized ? 0 : align_up(slot.bytes, block_padding), buffer.size() - bound.offset);
+    const std::uint64_t bytes = std::max({align_up(bound.bytes, 4), padded, std::uint64_t{4}});
+    entries.push_back({.binding = binding, .buffer = buffer.handle(), .offset = bound.offset, .size = bytes});
+  }
+  if (bound.view != nullptr) {
+    entries.push_back({.binding = binding, .textureView = static_cast<const View*>(bound.view)->handle()});
+  }
+  if (bound.sampler != nullptr) {
+    entries.push_back({.binding = binding + (slot.kind == SlotKind::combined ? sampler_binding : 0),
+                       .sampler = static_cast<const Sampler*>(bound.sampler)->handle.get()});
+  }
+}
+
+}  // namespace
+
+Result<const Form*> Program::form(const Fits& fits) const {
+  const std::lock_guard lock(mutex_);
+  auto found = forms_.find(fits);
+  if (found == forms_.end()) {
+    WEFT_TRY_SET(Form made, create_form(device_of(*this), source, fits.empty() ? usual_fits(source.slots) : fits));
+    found = forms_.emplace(fits, std::move(made)).first;
+  }
+  return &found->second;
+}
+
+Result<std::unique_ptr<rhi::Program>> Device::create_program(const shader::Program& source) {
+  auto program = std::make_unique<Program>(*this, source);
+  WEFT_TRY(program->form({}));
+  return program;
+}
+
+Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& program, std::uint32_t index,
+                                                         std::span<const rhi::Descriptor> descriptors) {
+  const auto& native = static_cast<const Program&>(program);
+  const Slots slots = slots_of(native.source, index);
+  const Fits usual = usual_fits(slots);
+  auto group = std::make_unique<Group>(*this);
+  std::vector<WGPUBindGroupEntry> entries;
+  bool fits_usual = true;
+  for_each_element(slots, [&](const shader::Slot& slot, std::uint32_t i) {
+    add_entries(entries, slot, i, descriptors[i]);
+    if (const Tracked* resource = resource_of(descriptors[i]);
+        resource != nullptr && resource->origin() == Origin::user) {
+      group->guests.push_back(resource);
+    }
+    const Fit fit = group->fits.emplace_back(exact_fit(native, slot, descriptors[i]));
+    fits_usual = fits_usual && !fit.unfilterable && fit.layers == 0 && fit.storage_format == usual[i].storage_format;
+  });
+  const auto make = [&](WGPUBindGroupLayout layout) {
+    const WGPUBindGroupDescriptor descriptor{.layout = layout, .entryCount = entries.size(), .entries = entries.data()};
+    return create([&] { return wgpuDeviceCreateBindGroup(handle(), &descriptor); });
+  };
+  if (fits_usual) {
+    WEFT_TRY_SET(const Form* form, native.form({}));
+    WEFT_TRY_SET(group->usual, make(form->groups[index].get()));
+  }
+  if (group->fits != usual) {
+    WEFT_TRY_SET(const Owned<WGPUBindGroupLayout> layout, create_layout(*this, slots, group->fits));
+    WEFT_TRY_SET(group->exact, make(layout.get()));
+  }
+  return group;
+}
+
+}  // namespace weft::webgpu

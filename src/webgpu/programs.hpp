@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "webgpu/device.hpp"
+#include "webgpu/spirv.hpp"
+
+// A program is built for the usual `Fits`, and again when it meets a group that has others.
+
+namespace weft::webgpu {
+
+/// A program's modules and layouts for one set of fits.
+struct Form {
+  std::vector<Owned<WGPUShaderModule>> modules;
+  std::vector<Owned<WGPUBindGroupLayout>> groups;
+  Owned<WGPUPipelineLayout> layout;
+};
+
+class Program final : public rhi::Program {
+ public:
+  Program(Device& device, const shader::Program& program)
+      : rhi::Program(device), source(program), counts_layers(webgpu::counts_layers(program)) {}
+
+  /// With no fits, the usual form. Any thread may ask.
+  Result<const Form*> form(const Fits& fits) const;
+
+  const shader::Program& source;
+  const bool counts_layers;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::map<Fits, Form> forms_;
+};
+
+struct Group final : rhi::Group {
+  using rhi::Group::Group;
+
+  /// For the program's usual form; null if it does not fit that.
+  Owned<WGPUBindGroup> usual;
+  /// For a form with this group's own `fits`; null if those are the usual ones.
+  Owned<WGPUBindGroup> exact;
+  Fits fits;
+  std::vector<const Tracked*> guests;  ///< What in it is the user's own.
+};
+
+}  // namespace weft::webgpu

@@ -1,0 +1,278 @@
+#include "webgpu/spirv.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "base/failure.hpp"
+#include "base/numbers.hpp"
+#include "shader/names.hpp"
+#include "shader/reflect.hpp"
+#include "shader/specialise.hpp"
+#include "webgpu/varyings.hpp"
+
+namespace weft::webgpu {
+namespace {
+
+using shader::Binary;
+using shader::Id;
+using shader::Instruction;
+using shader::SlotKind;
+
+/// A group and a binding.
+using Place = std::pair<std::uint32_t, std::uint32_t>;
+
+std::optional<Place> place_of(const Binary& binary, const Instruction& global) {
+  if (!shader::is_slot(global) || storage_of(global) == spv::StorageClassPushConstant) {
+    return std::nullopt;
+  }
+  return Place(binary.decoration(global.result, spv::DecorationDescriptorSet).value_or(0),
+               binary.decoration(global.result, spv::DecorationBinding).value_or(0));
+}
+
+bool is_array(const Binary& binary, const Instruction& variable) {
+  return binary.definition(binary.definition(variable.type).operands[1]).op == spv::OpTypeArray;
+}
+
+/// WebGPU wants each stage to declare just the access of the layout, and has no buffers that are only written.
+void declare_access(Binary& binary, const Instruction& variable, const shader::Slot& slot) {
+  const Id type = binary.element_type(variable).result;
+  for (const Id id : {variable.result, type}) {
+    binary.undecorate(id, spv::DecorationNonReadable);
+    binary.undecorate(id, spv::DecorationNonWritable);
+  }
+  if (slot.kind == SlotKind::uniform_buffer) {
+    binary.undecorate(type, spv::DecorationBlock);
+    binary.decorate(type, spv::DecorationBufferBlock);
+  }
+  if (!slot.writes) {
+    binary.decorate(variable.result, spv::DecorationNonWritable);
+  } else if (!slot.reads && slot.kind == SlotKind::storage_image) {
+    binary.decorate(variable.result, spv::DecorationNonReadable);
+  }
+}
+
+/// Gives each slot the binding of its first element. True if some slot has to be taken apart or given a format.
+bool renumber(Binary& binary, const shader::Program& program) {
+  bool reshaped = false;
+  for (const Instruction& variable : binary.globals()) {
+    const std::optional<Place> place = place_of(binary, variable);
+    std::uint32_t binding = 0;
+    for (const shader::Slot& slot : program.slots) {
+      if (place == Place(slot.group, slot.binding)) {
+        binary.decorate(variable.result, spv::DecorationBinding, binding);
+        if (is_storage(slot) || slot.kind == SlotKind::storage_image) {
+          declare_access(binary, variable, slot);
+        }
+        reshaped = reshaped || slot.kind == SlotKind::combined ||
+                   (slot.kind == SlotKind::storage_image && slot.storage_format == Format::undefined) ||
+                   is_array(binary, variable);
+      }
+      binding += place && slot.group == place->first ? slot.count : 0;
+    }
+  }
+  return reshaped;
+}
+
+/// Makes a variable hold another type. It moves behind all types, and keeps its id and its decorations.
+void retype(Binary& binary, Instruction& variable, Id type) {
+  Instruction moved = variable;
+  moved.type = binary.type_id(spv::OpTypePointer, {spv::StorageClassUniformConstant, type});
+  variable.op = spv::OpNop;
+  binary.insert(binary.functions().front(), std::move(moved));
+}
+
+template <class Change>
+void for_each_load(Binary& binary, Id variable, Change change) {
+  for (Instruction& load : binary.instructions()) {
+    if (load.op == spv::OpLoad && load.operands[0] == variable) {
+      change(load);
+    }
+  }
+}
+
+void split_combined(Binary& binary, Instruction& variable, Place place) {
+  const Id image_type = binary.element_type(variable).operands[0];
+  const Id sampler_type = binary.type_id(spv::OpTypeSampler, {});
+  const Id sampler = binary.add_global(
+      spv::OpVariable, binary.type_id(spv::OpTypePointer, {spv::StorageClassUniformConstant, sampler_type}),
+      {spv::StorageClassUniformConstant});
+  binary.decorate(sampler, spv::DecorationDescriptorSet, place.first);
+  binary.decorate(sampler, spv::DecorationBinding, place.second + sampler_binding);
+  for_each_load(binary, variable.result, [&](Instruction& load) {
+    const shader::Words parts{binary.new_id(), binary.new_id()};
+    binary.insert(load, {spv::OpLoad, image_type, parts[0], {variable.result}});
+    binary.insert(load, {spv::OpLoad, sampler_type, parts[1], {sampler}});
+    load = {spv::OpSampledImage, load.type, load.result, parts};
+  });
+  retype(binary, variable, image_type);
+}
+
+Status give_format(Binary& binary, Instruction& variable, Format format) {
+  constexpr std::size_t format_operand = 6;
+  shader::Words operands = binary.element_type(variable).operands;
+  operands[format_operand] = shader::image_format(format);
+  if (operands[format_operand] == spv::ImageFormatUnknown) {
+    return fail(ErrorCode::unsupported, "a shader cannot have a {} storage image on WebGPU", info(format).name);
+  }
+  const Id type = binary.type_id(spv::OpTypeImage, operands);
+  for_each_load(binary, variable.result, [type](Instruction& load) { load.type = type; });
+  retype(binary, variable, type);
+  return {};
+}
+
+/// After this, every image and sampler is a variable of its own, which is only ever loaded.
+Result<Binary> flatten(const Binary& binary) {
+  for (const Instruction& chain : binary.functions()) {
+    if ((chain.op != spv::OpAccessChain && chain.op != spv::OpInBoundsAccessChain) || chain.ids.size() < 2) {
+      continue;
+    }
+    const Instruction& base = binary.definition(chain.ids[0]);
+    if (shader::is_slot(base) && is_array(binary, base) && !binary.constant(chain.ids[1])) {
+      return fail(ErrorCode::unsupported, "WebGPU has no arrays of bindings, so '{}' can only be indexed by constants",
+                  binary.name(base.result));
+    }
+  }
+  return shader::optimise(
+      binary, {"--wrap-opkill", "--eliminate-dead-branches", "--merge-return", "--inline-entry-points-opaque",
+               "--eliminate-dead-functions", "--descriptor-scalar-replacement"});
+}
+
+bool measures_array(const Binary& binary, const Instruction& query) {
+  constexpr std::size_t arrayed_operand = 3;
+  return (query.op == spv::OpImageQuerySize || query.op == spv::OpImageQuerySizeLod) &&
+         binary.definition(binary.definition(query.operands[0]).type).operands[arrayed_operand] != 0;
+}
+
+bool measures_arrays(const Binary& binary) {
+  return std::ranges::any_of(binary.functions(),
+                             [&](const Instruction& query) { return measures_array(binary, query); });
+}
+
+/// Asks only for the width and the height, and adds the layers as a constant.
+void give_layers(Binary& binary, Instruction& query, std::uint32_t layers) {
+  const Id scalar = binary.definition(query.type).operands[0];
+  const Id flat = binary.new_id();
+  binary.insert(query, {query.op, binary.type_id(spv::OpTypeVector, {scalar, 2}), flat, query.operands});
+  query = {spv::OpCompositeConstruct,
+           query.type,
+           query.result,
+           {flat, binary.add_global(spv::OpConstant, scalar, {layers})}};
+}
+
+Status reshape(Binary& binary, const shader::Program& program, const Fits& fits) {
+  std::map<std::optional<Place>, std::pair<const shader::Slot*, Fit>> elements;
+  std::array<std::uint32_t, shader::max_groups> bindings{};
+  for (const shader::Slot& slot : program.slots) {
+    for (std::uint32_t i = 0; i < slot.count; ++i) {
+      const Fit fit = fits[elements.size()];
+      elements[Place(slot.group, bindings.at(slot.group)++)] = {&slot, fit};
+    }
+  }
+  for (Instruction& query : binary.instructions()) {
+    if (measures_array(binary, query)) {
+      const Instruction* source = &query;
+      while (source->op != spv::OpVariable && !source->ids.empty()) {
+        source = &binary.definition(source->ids[0]);
+      }
+      const auto element = elements.find(place_of(binary, *source));
+      if (element == elements.end()) {
+        return fail(ErrorCode::unsupported,
+                    "on WebGPU, a shader cannot measure an array image that it chooses as it runs");
+      }
+      give_layers(binary, query, element->second.second.layers);
+    }
+  }
+  for (Instruction& variable : binary.instructions()) {
+    const auto element = elements.find(place_of(binary, variable));
+    if (element == elements.end()) {
+      continue;
+    }
+    const auto& [slot, fit] = element->second;
+    if (slot->kind == SlotKind::combined) {
+      split_combined(binary, variable, *element->first);
+    } else if (slot->kind == SlotKind::storage_image && slot->storage_format == Format::undefined) {
+      WEFT_TRY(give_format(binary, variable, fit.storage_format));
+    }
+  }
+  return {};
+}
+
+/// WebGPU refuses some types even where nothing has them.
+void remove_unused_globals(Binary& binary) {
+  std::unordered_set<Id> used(binary.entry().ids.begin(), binary.entry().ids.end());
+  const auto use = [&](const Instruction& instruction) {
+    used.insert(instruction.type);
+    used.insert(instruction.ids.begin(), instruction.ids.end());
+  };
+  std::ranges::for_each(binary.functions(), use);
+  const std::span<const Instruction> globals = binary.globals();
+  for (auto global = globals.rbegin(); global != globals.rend(); ++global) {
+    if (global->result == 0 || used.contains(global->result)) {
+      use(*global);
+    } else {
+      binary.erase(global->result);
+    }
+  }
+}
+
+/// Takes out what WebGPU's reader refuses even where it is unused or means the same as something else.
+void simplify(Binary& binary) {
+  // It aborts on a layer of an array unless the module has the type of the other coordinates.
+  const std::array scalars{binary.type_id(spv::OpTypeFloat, {32}), binary.type_id(spv::OpTypeInt, {32, 0}),
+                           binary.type_id(spv::OpTypeInt, {32, 1})};
+  for (const Id scalar : scalars) {
+    binary.type_id(spv::OpTypeVector, {scalar, 2});
+    binary.type_id(spv::OpTypeVector, {scalar, 3});
+  }
+  for (Instruction& instruction : binary.instructions()) {
+    const bool needless_capability = instruction.op == spv::OpCapability &&
+                                     (instruction.operands[0] == spv::CapabilityStorageImageReadWithoutFormat ||
+                                      instruction.operands[0] == spv::CapabilityStorageImageWriteWithoutFormat);
+    if (needless_capability) {
+      instruction.op = spv::OpNop;
+    } else if (instruction.op == spv::OpTerminateInvocation) {
+      instruction.op = spv::OpKill;
+    }
+  }
+}
+
+}  // namespace
+
+bool is_storage(const shader::Slot& slot) {
+  return slot.kind == SlotKind::storage_buffer || std::ranges::count(slot.names, shader::push_constants_name) != 0;
+}
+
+bool counts_layers(const shader::Program& program) {
+  const auto has_layers = [](const shader::Slot& slot) {
+    return slot.view == shader::ViewKind::flat_array || slot.view == shader::ViewKind::cube_array;
+  };
+  const auto counts = [](const Binary& binary) {
+    return std::ranges::any_of(binary.functions(), [&](const Instruction& user) {
+      // Where these two pick components, their numbers follow their ids.
+      const bool picks = user.op == spv::OpCompositeExtract || user.op == spv::OpVectorShuffle;
+      const auto flat = [](std::uint32_t component) { return component < 2; };
+      return std::ranges::any_of(user.ids, [&](Id id) { return measures_array(binary, binary.definition(id)); }) &&
+             !(picks && std::ranges::all_of(std::span(user.operands).subspan(user.ids.size()), flat));
+    });
+  };
+  return std::ranges::any_of(program.slots, has_layers) &&
+         std::ranges::any_of(program.modules, [&](const shader::Module& module) {
+           return Binary::parse(module.spirv).map(counts).value_or(false);
+         });
+}
+
+Result<shader::Words> adapt(const shader::Module& module, const shader::Program& program, const Fits& fits) {
+  WEFT_TRY_SET(Binary binary, Binary::parse(module.spirv));
+  if (renumber(binary, program) || measures_arrays(binary)) {
+    WEFT_TRY_SET(binary, flatten(binary));
+    WEFT_TRY(reshape(binary, program, fits));
+  }
+  WEFT_TRY_SET(binary, Binary::parse(binary.words()));
+  remove_unused_globals(binary);
+  split_varyings(binary, module.stage);
+  simplify(binary);
+  return binary.words();
+}
+
+}  // namespace weft::webgpu

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <compare>
+#include <vector>
+
+#include "shader/binary.hpp"
+#include "shader/program.hpp"
+
+// WebGPU has neither arrays of bindings nor combined samplers, so each element of a slot is a binding of its own,
+// numbered through its group, and a combined slot's sampler lies `sampler_binding` further on.
+
+namespace weft::webgpu {
+
+inline constexpr std::uint32_t sampler_binding = 128;
+
+/// Whether a slot is a storage buffer here. Push constants that do not fit are one, since their layout may be too
+/// tight for a uniform buffer.
+bool is_storage(const shader::Slot& slot);
+
+/// What WebGPU must know about one element of a slot as a pipeline is built, although its declaration does not tell.
+struct Fit {
+  Format storage_format = Format::undefined;
+  bool unfilterable = false;
+  bool non_filtering = false;
+  std::uint16_t layers = 0;  ///< Of an array, or its cubes, in a program that `counts_layers`.
+
+  friend auto operator<=>(const Fit&, const Fit&) = default;
+};
+
+/// One for each element of each slot, of a group or of a program.
+using Fits = std::vector<Fit>;
+
+/// Whether it may ask how many layers an image has. wgpu's reader of SPIR-V has no such query.
+bool counts_layers(const shader::Program& program);
+
+/// A module in the form that WebGPU takes.
+Result<shader::Words> adapt(const shader::Module& module, const shader::Program& program, const Fits& fits);
+
+}  // namespace weft::webgpu

@@ -1,0 +1,229 @@
+#include "webgpu/transfers.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "rhi/rules.hpp"
+#include "webgpu/convert.hpp"
+#include "webgpu/lowering.hpp"
+
+namespace weft::webgpu {
+namespace {
+
+constexpr std::uint32_t row_alignment = 256;
+constexpr std::uint64_t most_pattern_bytes = 256 << 10;
+
+const FormatInfo& texel_of(const rhi::ImageRegion& texels) { return info(texels.image->desc().shape.format); }
+
+WGPUTexelCopyTextureInfo corner_of(const rhi::ImageRegion& texels, bool depth_alone) {
+  const auto& image = static_cast<const Image&>(*texels.image);
+  const Region& region = texels.region;
+  image.touch();
+  return {image.handle(),
+          region.range.first_mip,
+          {region.offset.x, region.offset.y, region.offset.z + region.range.first_layer},
+          depth_alone && texel_of(texels).depth ? WGPUTextureAspect_DepthOnly : WGPUTextureAspect_All};
+}
+
+/// WebGPU counts whole blocks, also where they reach beyond a mip's edge.
+WGPUExtent3D size_of(const rhi::ImageRegion& texels) {
+  const std::uint32_t block = texel_of(texels).block_size;
+  const Extent size = texels.region.size;
+  return to_webgpu({align_up(size.width, block), align_up(size.height, block), size.depth},
+                   texels.region.range.layer_count);
+}
+
+WGPUTexelCopyBufferInfo rows_of(WGPUBuffer buffer, std::uint64_t offset, std::uint32_t row_bytes,
+                                const rhi::ImageRegion& texels) {
+  return {{offset, row_bytes, divide_up(texels.region.size.height, texel_of(texels).block_size)}, buffer};
+}
+
+std::uint32_t pack_shared_exponent(const std::array<float, 4>& color) {
+  constexpr int mantissa_bits = 9;
+  constexpr int bias = 15;
+  const auto channel = [&](std::size_t i) { return color[i] > 0 ? std::min(color[i], 65408.0F) : 0.0F; };
+  const float largest = std::max({channel(0), channel(1), channel(2)});
+  int exponent = 0;
+  const auto mantissa = [&](float value) {
+    return static_cast<std::uint32_t>(std::lround(std::ldexp(value, bias + mantissa_bits - exponent)));
+  };
+  exponent = std::max(std::ilogb(std::max(largest, 1e-9F)) + 1 + bias, 0);
+  exponent += mantissa(largest) >> mantissa_bits != 0 ? 1 : 0;
+  return mantissa(channel(0)) | mantissa(channel(1)) << 9U | mantissa(channel(2)) << 18U |
+         static_cast<std::uint32_t>(exponent) << 27U;
+}
+
+/// One texel of a format that cannot be a target, followed by zeros.
+Result<std::uint64_t> pack_texel(Format format, const rhi::ClearValue& value) {
+  const FormatInfo& texel = info(format);
+  const auto color = std::bit_cast<std::array<float, 4>>(value);
+  if (format == Format::rgb9e5_float) {
+    return pack_shared_exponent(color);
+  }
+  if (!texel.name.ends_with("norm")) {
+    return fail(ErrorCode::unsupported, "this WebGPU device can clear a {} image only to zero", texel.name);
+  }
+  const bool is_signed = texel.name.ends_with("snorm");
+  const std::uint32_t bits = texel.block_bytes * 8U / texel.channels;
+  const std::uint64_t mask = (std::uint64_t{1} << bits) - 1;
+  std::uint64_t packed = 0;
+  for (std::uint32_t i = 0; i < texel.channels; ++i) {
+    const float scaled =
+        std::clamp(color[i], is_signed ? -1.0F : 0.0F, 1.0F) * static_cast<float>(is_signed ? mask / 2 : mask);
+    packed |= (static_cast<std::uint64_t>(std::lround(scaled)) & mask) << (i * bits);
+  }
+  return packed;
+}
+
+}  // namespace
+
+Result<Owned<WGPUBuffer>> Transfers::scratch_buffer(std::uint64_t bytes) const {
+  const WGPUBufferDescriptor descriptor{.usage = WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst, .size = bytes};
+  return device_.create([&] { return wgpuDeviceCreateBuffer(device_.handle(), &descriptor); });
+}
+
+Result<Owned<WGPUBuffer>> Transfers::repeated(std::span<const std::byte> pattern, std::uint64_t bytes) const {
+  const WGPUBufferDescriptor descriptor{.usage = WGPUBufferUsage_CopySrc, .size = bytes, .mappedAtCreation = 1};
+  WEFT_TRY_SET(Owned<WGPUBuffer> buffer,
+               device_.create([&] { return wgpuDeviceCreateBuffer(device_.handle(), &descriptor); }));
+  auto* memory = static_cast<std::byte*>(wgpuBufferGetMappedRange(buffer.get(), 0, bytes));
+  for (std::uint64_t at = 0; at < bytes; at += pattern.size()) {
+    std::memcpy(memory + at, pattern.data(), pattern.size());
+  }
+  WEFT_TRY(device_.checked([&] { wgpuBufferUnmap(buffer.get()); }));
+  return buffer;
+}
+
+Result<Owned<WGPUTexture>> Transfers::scratch_texture(Format format, Extent size, Usage usage) const {
+  const WGPUTextureDescriptor descriptor{.usage = texture_usage(usage),
+                                         .dimension = WGPUTextureDimension_2D,
+                                         .size = {size.width, size.height, 1},
+                                         .format = to_webgpu(format),
+                                         .mipLevelCount = 1,
+                                         .sampleCount = 1};
+  return device_.create([&] { return wgpuDeviceCreateTexture(device_.handle(), &descriptor); });
+}
+
+void Transfers::copy(const rhi::ImageRegion& from, const rhi::ImageRegion& to) const {
+  const WGPUTexelCopyTextureInfo source = corner_of(from, false);
+  const WGPUTexelCopyTextureInfo target = corner_of(to, false);
+  const WGPUExtent3D size = size_of(from);
+  wgpuCommandEncoderCopyTextureToTexture(encoder_, &source, &target, &size);
+}
+
+Status Transfers::copy(rhi::BufferSpot from, std::uint32_t row_bytes, const rhi::ImageRegion& to) const {
+  if (texel_of(to).depth && to.image->desc().shape.format != Format::d16_unorm) {
+    return fail(ErrorCode::unsupported, "WebGPU cannot copy from a buffer to a {} image", texel_of(to).name);
+  }
+  const WGPUTexelCopyBufferInfo source = rows_of(handle_of(*from.buffer), from.offset, row_bytes, to);
+  const WGPUTexelCopyTextureInfo target = corner_of(to, true);
+  const WGPUExtent3D size = size_of(to);
+  wgpuCommandEncoderCopyBufferToTexture(encoder_, &source, &target, &size);
+  return {};
+}
+
+Status Transfers::copy(const rhi::ImageRegion& from, rhi::BufferSpot to, std::uint32_t row_bytes) const {
+  const ImageShape& shape = from.image->desc().shape;
+  if (shape.format == Format::d24_unorm_s8_uint) {
+    return fail(ErrorCode::unsupported, "WebGPU cannot copy from a {} image to a buffer", texel_of(from).name);
+  }
+  if (texel_of(from).depth && from.region.size != mip_extent(shape.size, from.region.range.first_mip)) {
+    return read_part_of_depth(from, to, row_bytes);
+  }
+  const WGPUTexelCopyTextureInfo source = corner_of(from, true);
+  const WGPUTexelCopyBufferInfo target = rows_of(handle_of(*to.buffer), to.offset, row_bytes, from);
+  const WGPUExtent3D size = size_of(from);
+  wgpuCommandEncoderCopyTextureToBuffer(encoder_, &source, &target, &size);
+  return {};
+}
+
+// WebGPU copies depth only a whole mip at a time. A colour texture of the same texels has no such rule.
+Status Transfers::read_part_of_depth(const rhi::ImageRegion& from, rhi::BufferSpot to, std::uint32_t row_bytes) const {
+  const Region& part = from.region;
+  const Extent whole = mip_extent(from.image->desc().shape.size, part.range.first_mip);
+  const std::uint32_t texel_bytes = rhi::copied_bytes(texel_of(from));
+  const std::uint32_t pitch = align_up(whole.width * texel_bytes, row_alignment);
+  WEFT_TRY_SET(const auto buffer, scratch_buffer(std::uint64_t{pitch} * whole.height));
+  WEFT_TRY_SET(const auto texture, scratch_texture(texel_bytes == 2 ? Format::r16_uint : Format::r32_uint, whole,
+                                                   Usage::copy_src | Usage::copy_dst));
+  const WGPUTexelCopyBufferInfo rows{{0, pitch, whole.height}, buffer.get()};
+  const WGPUTexelCopyTextureInfo all{texture.get(), 0, {}, WGPUTextureAspect_All};
+  const WGPUTexelCopyTextureInfo wanted{texture.get(), 0, {part.offset.x, part.offset.y, 0}, WGPUTextureAspect_All};
+  const WGPUExtent3D whole_extent = to_webgpu(whole, 1);
+  const WGPUExtent3D part_extent = to_webgpu(part.size, 1);
+  for (std::uint64_t i = 0; i < part.range.layer_count; ++i) {
+    const WGPUTexelCopyTextureInfo source =
+        corner_of({from.image, {part.range.layers(part.range.first_layer + static_cast<std::uint32_t>(i))}}, true);
+    const WGPUTexelCopyBufferInfo target =
+        rows_of(handle_of(*to.buffer), to.offset + i * row_bytes * part.size.height, row_bytes, from);
+    wgpuCommandEncoderCopyTextureToBuffer(encoder_, &source, &rows, &whole_extent);
+    wgpuCommandEncoderCopyBufferToTexture(encoder_, &rows, &all, &whole_extent);
+    wgpuCommandEncoderCopyTextureToBuffer(encoder_, &wanted, &target, &part_extent);
+  }
+  return {};
+}
+
+Status Transfers::clear(const Buffer& buffer, std::uint32_t value) const {
+  const std::uint64_t bytes = buffer.size() / 4 * 4;
+  buffer.touch();
+  if (value == 0) {
+    wgpuCommandEncoderClearBuffer(encoder_, buffer.handle(), 0, bytes);
+    return {};
+  }
+  const std::uint64_t step = std::min(bytes, most_pattern_bytes);
+  WEFT_TRY_SET(const auto pattern, repeated(bytes_of(value), step));
+  for (std::uint64_t at = 0; at < bytes; at += step) {
+    wgpuCommandEncoderCopyBufferToBuffer(encoder_, pattern.get(), 0, buffer.handle(), at, std::min(step, bytes - at));
+  }
+  return {};
+}
+
+Status Transfers::clear(const Image& image, Range range, const rhi::ClearValue& value) const {
+  const ImageShape& shape = image.desc().shape;
+  range = resolve(range, shape);
+  image.touch();
+  for (std::uint32_t level = range.first_mip; level < std::uint32_t{range.first_mip} + range.mip_count; ++level) {
+    if (shape.kind == ImageKind::volume || !image.is_attachable()) {
+      WEFT_TRY(clear_by_copying(image, range.mips(level), value));
+      continue;
+    }
+    for (std::uint32_t i = 0; i < range.layer_count; ++i) {
+      const Owned<WGPUTextureView> view(
+          image.make_view({.range = mip(level).layers(range.first_layer + i), .usage = Usage::color}));
+      clear_view(encoder_, view.get(), shape.format, value);
+    }
+  }
+  return {};
+}
+
+// One slice is filled, by rendering where the format allows it, and copied to all.
+Status Transfers::clear_by_copying(const Image& image, Range level, const rhi::ClearValue& value) const {
+  const Format format = image.desc().shape.format;
+  const FormatInfo& texel = info(format);
+  const Extent size = mip_extent(image.desc().shape.size, level.first_mip);
+  const Usage target = device_.support(format).usage & (Usage::color | Usage::depth);
+  WEFT_TRY_SET(const auto slice, scratch_texture(format, size, target | Usage::copy_src | Usage::copy_dst));
+  const WGPUTexelCopyTextureInfo filled{slice.get(), 0, {}, WGPUTextureAspect_All};
+  const WGPUExtent3D extent{size.width, size.height, 1};
+  if (target != Usage::none) {
+    const Owned<WGPUTextureView> view(wgpuTextureCreateView(slice.get(), nullptr));
+    clear_view(encoder_, view.get(), format, value);
+  } else if (value != rhi::ClearValue{}) {  // A new texture holds zeros.
+    WEFT_TRY_SET(const std::uint64_t packed, pack_texel(format, value));
+    const std::uint32_t pitch = align_up(size.width * texel.block_bytes, row_alignment);
+    WEFT_TRY_SET(const auto buffer,
+                 repeated(bytes_of(packed).first(texel.block_bytes), std::uint64_t{pitch} * size.height));
+    const WGPUTexelCopyBufferInfo rows{{0, pitch, size.height}, buffer.get()};
+    wgpuCommandEncoderCopyBufferToTexture(encoder_, &rows, &filled, &extent);
+  }
+  for (std::uint32_t i = 0; i < size.depth * level.layer_count; ++i) {
+    const WGPUTexelCopyTextureInfo to{
+        image.handle(), level.first_mip, {0, 0, level.first_layer + i}, WGPUTextureAspect_All};
+    wgpuCommandEncoderCopyTextureToTexture(encoder_, &filled, &to, &extent);
+  }
+  return {};
+}
+
+}  // namespace weft::webgpu
