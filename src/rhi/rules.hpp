@@ -30,6 +30,10 @@ inline bool blends(const Blend& blend) { return blend.color != BlendEquation{} |
 DepthState depth_state(const PipelineDesc& desc, const Variant& variant);
 StencilState stencil_state(const PipelineDesc& desc, const Variant& variant);
 
+inline bool is_wireframe(const PipelineDesc& desc, const Variant& variant) {
+  return variant.wireframe || desc.fill == Fill::wireframe;
+}
+
 inline bool is_strip(Topology topology) {
   return topology == Topology::triangle_strip || topology == Topology::line_strip;
 }

@@ -1,7 +1,6 @@
 #include "vulkan/device.hpp"
 
-#include <cstdlib>
-
+#include "rhi/rules.hpp"
 #include "vulkan/backend.hpp"
 #include "vulkan/convert.hpp"
 #include "vulkan/declarations.hpp"
@@ -20,11 +19,6 @@ constexpr std::uint32_t most_table_textures = 16'384;
 
 std::array<DeviceQueue*, queue_count> queues_of(Handles& handles) {
   return {&handles.graphics, &handles.compute, &handles.transfer};
-}
-
-std::string wanted_name(const GpuOptions& options) {
-  const char* variable = std::getenv("WEFT_DEVICE");
-  return options.device.empty() && variable != nullptr ? variable : options.device;
 }
 
 std::uint32_t table_textures(const Facts& facts) {
@@ -90,7 +84,8 @@ Result<std::unique_ptr<Device>> Device::create_null(const GpuOptions& options) {
 
 Status Device::open(const GpuOptions& options, const CreateOptions& vulkan) {
   WEFT_TRY(instance_.create(vulkan, options.validate));
-  const Wishes wishes{wanted_name(options), vulkan.device_extensions, instance_.has(VK_KHR_SURFACE_EXTENSION_NAME)};
+  const Wishes wishes{rhi::wanted_device(options), vulkan.device_extensions,
+                      instance_.has(VK_KHR_SURFACE_EXTENSION_NAME)};
   WEFT_TRY_SET(Candidate candidate, select_device(vk_, wishes, *this));
   WEFT_TRY(create_device(candidate, options));
   WEFT_TRY_SET(allocator_,

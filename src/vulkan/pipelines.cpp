@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "rhi/rules.hpp"
 #include "vulkan/convert.hpp"
 #include "vulkan/descriptors.hpp"
 #include "vulkan/features.hpp"
@@ -89,80 +90,52 @@ static_assert(index_of(BlendOp::max) == VK_BLEND_OP_MAX && index_of(StencilOp::i
                   index_of(Winding::clockwise) == VK_FRONT_FACE_CLOCKWISE,
               "these enumerations have Vulkan's order");
 
-bool writes_target(const shader::Program& source, std::uint32_t target) {
-  return std::ranges::any_of(source.outputs, [&](const shader::Location& output) {
-    return target >= output.location && target < output.location + output.locations;
-  });
-}
-
 using BlendStates = std::array<VkPipelineColorBlendAttachmentState, limits::color_targets>;
 
-Result<BlendStates> blend_states(const Device& device, const shader::Program& source, const PipelineDesc& desc,
-                                 std::span<const Format> targets) {
+BlendStates blend_states(const shader::Program& source, const PipelineDesc& desc, std::span<const Format> targets) {
   BlendStates states{};
   for (std::uint32_t i = 0; i < targets.size(); ++i) {
-    if (!writes_target(source, i)) {
-      continue;
-    }
-    const Blend& blend = desc.blend.empty() ? blend::opaque : desc.blend[std::min(i, count_of(desc.blend) - 1)];
-    // Integers are never blended, so that one description serves a colour target and a target of ids beside it.
-    const bool blends = (blend.color != BlendEquation{} || blend.alpha != BlendEquation{}) &&
-                        info(targets[i]).scalar == Scalar::floating;
-    if (blends && !device.support(targets[i]).blendable) {
-      return fail(ErrorCode::unsupported, "this device cannot blend into {}", info(targets[i]).name);
-    }
-    states[i] = {.blendEnable = blends,
+    const Blend blend = rhi::target_blend(source, desc, i, targets[i]);
+    states[i] = {.blendEnable = rhi::blends(blend),
                  .srcColorBlendFactor = factors[index_of(blend.color.src)],
                  .dstColorBlendFactor = factors[index_of(blend.color.dst)],
                  .colorBlendOp = static_cast<VkBlendOp>(blend.color.op),
                  .srcAlphaBlendFactor = factors[index_of(blend.alpha.src)],
                  .dstAlphaBlendFactor = factors[index_of(blend.alpha.dst)],
                  .alphaBlendOp = static_cast<VkBlendOp>(blend.alpha.op),
-                 .colorWriteMask = blend.write_mask & 0xFU};
+                 .colorWriteMask = blend.write_mask};
   }
   return states;
 }
 
 VkPipelineDepthStencilStateCreateInfo depth_state(const PipelineDesc& desc, const Variant& variant) {
-  const StencilState& stencil = desc.stencil;
+  const DepthState depth = rhi::depth_state(desc, variant);
+  const StencilState stencil = rhi::stencil_state(desc, variant);
   const auto face = [&](const StencilFace& side) {
-    const auto op = [&](StencilOp given) {
-      return variant.depth_read_only ? VK_STENCIL_OP_KEEP : static_cast<VkStencilOp>(given);
-    };
-    return VkStencilOpState{op(side.fail),       op(side.pass),
-                            op(side.depth_fail), to_vulkan(side.compare),
-                            stencil.read_mask,   variant.depth_read_only ? 0U : stencil.write_mask};
+    const auto op = [](StencilOp given) { return static_cast<VkStencilOp>(given); };
+    return VkStencilOpState{op(side.fail),           op(side.pass),     op(side.depth_fail),
+                            to_vulkan(side.compare), stencil.read_mask, stencil.write_mask};
   };
-  const bool has_depth = variant.depth != Format::undefined;
-  const bool uses_stencil = stencil.front != StencilFace{} || stencil.back != StencilFace{};
   return {.sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
-          .depthTestEnable = has_depth,
-          .depthWriteEnable = has_depth && desc.depth.write && !variant.depth_read_only,
-          .depthCompareOp = to_vulkan(desc.depth.compare),
-          .stencilTestEnable = uses_stencil && info(variant.depth).stencil,
+          .depthTestEnable = variant.depth != Format::undefined,
+          .depthWriteEnable = depth.write,
+          .depthCompareOp = to_vulkan(depth.compare),
+          .stencilTestEnable = stencil.front != StencilFace{} || stencil.back != StencilFace{},
           .front = face(stencil.front),
           .back = face(stencil.back)};
 }
 
-Result<VkPipelineRasterizationStateCreateInfo> raster_state(const Features& features, const PipelineDesc& desc,
-                                                            const Variant& variant) {
-  const bool wireframe = variant.wireframe || desc.fill == Fill::wireframe;
-  if (wireframe && !features.wireframe) {
-    return fail(ErrorCode::unsupported, "this device cannot draw wireframes");
-  }
-  if (desc.depth.clamp && !features.depth_clamp) {
-    return fail(ErrorCode::unsupported, "this device cannot clamp depth");
-  }
+VkPipelineRasterizationStateCreateInfo raster_state(const PipelineDesc& desc, const Variant& variant) {
   // Vulkan finds the facing in framebuffer space, after the flipped viewport: it is the one on the screen.
-  return VkPipelineRasterizationStateCreateInfo{.sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
-                                                .depthClampEnable = desc.depth.clamp,
-                                                .polygonMode = wireframe ? VK_POLYGON_MODE_LINE : VK_POLYGON_MODE_FILL,
-                                                .cullMode = culls[index_of(desc.cull)],
-                                                .frontFace = static_cast<VkFrontFace>(desc.front),
-                                                .depthBiasEnable = desc.depth.bias != 0 || desc.depth.slope_bias != 0,
-                                                .depthBiasConstantFactor = desc.depth.bias,
-                                                .depthBiasSlopeFactor = desc.depth.slope_bias,
-                                                .lineWidth = 1};
+  return {.sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+          .depthClampEnable = desc.depth.clamp,
+          .polygonMode = rhi::is_wireframe(desc, variant) ? VK_POLYGON_MODE_LINE : VK_POLYGON_MODE_FILL,
+          .cullMode = culls[index_of(desc.cull)],
+          .frontFace = static_cast<VkFrontFace>(desc.front),
+          .depthBiasEnable = desc.depth.bias != 0 || desc.depth.slope_bias != 0,
+          .depthBiasConstantFactor = desc.depth.bias,
+          .depthBiasSlopeFactor = desc.depth.slope_bias,
+          .lineWidth = 1};
 }
 
 /// Vertex input and assembly.
@@ -192,8 +165,7 @@ class VertexState {
     input.pVertexAttributeDescriptions = attributes_.data();
     assembly.topology = topologies[index_of(desc.topology)];
     // As on the APIs that cannot turn it off.
-    assembly.primitiveRestartEnable =
-        desc.topology == Topology::triangle_strip || desc.topology == Topology::line_strip;
+    assembly.primitiveRestartEnable = rhi::is_strip(desc.topology);
     return {};
   }
 
@@ -267,21 +239,20 @@ Result<std::unique_ptr<rhi::Pipeline>> Device::create_pipeline(const rhi::Progra
                                                                const Variant& variant) {
   const auto& native = static_cast<const NativeProgram&>(program);
   RenderingFormats formats = rendering_formats(variant);
-  WEFT_TRY_SET(const auto blends,
-               blend_states(*this, *native.source, desc, {variant.color.data(), formats.color_count}));
+  const BlendStates blends = blend_states(*native.source, desc, {variant.color.data(), formats.color_count});
   formats.color_count = std::max(formats.color_count, facts_.pads_depth_pipelines ? 1U : 0U);
 
   const VkPipelineRenderingCreateInfo rendering = formats.create_info();
   VertexState vertices;
   WEFT_TRY(vertices.fill(*this, desc, inputs));
-  WEFT_TRY_SET(const auto raster, raster_state(info_.features, desc, variant));
+  const VkPipelineRasterizationStateCreateInfo raster = raster_state(desc, variant);
   const VkPipelineColorBlendStateCreateInfo blend{.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
                                                   .attachmentCount = formats.color_count,
                                                   .pAttachments = blends.data()};
   const VkPipelineMultisampleStateCreateInfo multisample{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
       .rasterizationSamples = formats.samples,
-      .alphaToCoverageEnable = desc.alpha_to_coverage && writes_target(*native.source, 0)};
+      .alphaToCoverageEnable = desc.alpha_to_coverage};
   const VkPipelineDepthStencilStateCreateInfo depth = depth_state(desc, variant);
   const VkGraphicsPipelineCreateInfo created{.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                                              .pNext = &rendering,

@@ -1,8 +1,7 @@
 #include "vulkan/selection.hpp"
 
-#include <cctype>
-
 #include "base/numbers.hpp"
+#include "rhi/rules.hpp"
 #include "vulkan/features.hpp"
 
 namespace weft::vulkan {
@@ -17,11 +16,6 @@ int rank(VkPhysicalDeviceType type) {
     case VK_PHYSICAL_DEVICE_TYPE_CPU: return 4;
     default: return 3;
   }
-}
-
-bool contains_text(std::string_view text, std::string_view part) {
-  const auto lower = [](unsigned char c) { return std::tolower(c); };
-  return part.empty() || !std::ranges::search(text, part, {}, lower, lower).empty();
 }
 
 /// The first family that serves `queue` and is meant for nothing broader.
@@ -39,7 +33,7 @@ std::optional<std::uint32_t> find_family(std::span<const VkQueueFamilyProperties
 }
 
 Result<Candidate> examine(const Functions& vk, VkPhysicalDevice device, const char* name, const Wishes& wishes) {
-  if (!contains_text(name, wishes.name)) {
+  if (!rhi::is_wanted(name, wishes.name)) {
     return fail(ErrorCode::no_device, "its name does not contain '{}'", wishes.name);
   }
   Candidate candidate{.device = device, .name = name};
