@@ -128,9 +128,8 @@ Result<Owned<WGPURenderPipeline>> build_render(const Device& device, const shade
                       .alphaToCoverageEnabled = desc.alpha_to_coverage && variant.samples > 1},
       .fragment = fragment.module != nullptr ? &fragment : nullptr};
   return device.create([&] {
-    return variant.wireframe || desc.fill == Fill::wireframe
-               ? extensions::create_wireframe_pipeline(device.handle(), descriptor)
-               : wgpuDeviceCreateRenderPipeline(device.handle(), &descriptor);
+    return rhi::is_wireframe(desc, variant) ? extensions::create_wireframe_pipeline(device.handle(), descriptor)
+                                            : wgpuDeviceCreateRenderPipeline(device.handle(), &descriptor);
   });
 }
 
