@@ -143,7 +143,8 @@ class Names {
     return binds;
   }
 
-  static Target member_target(Target target, const shader::Member& member) {
+  static Target member_target(const Target& block, const shader::Member& member) {
+    Target target = block;
     std::uint32_t end = target.most_bytes;
     for (const shader::Member& other : target.slot->members) {
       end = other.offset > member.offset ? std::min(end, other.offset) : end;

@@ -14,7 +14,8 @@ Instruction convert(const spv_parsed_instruction_t& parsed) {
   const std::size_t first = 1U + (parsed.type_id != 0 ? 1U : 0U) + (parsed.result_id != 0 ? 1U : 0U);
   result.operands.assign(parsed.words + first, parsed.words + parsed.num_words);
   for (const spv_parsed_operand_t& operand : std::span(parsed.operands, parsed.num_operands)) {
-    if (operand.type == SPV_OPERAND_TYPE_ID) {
+    if (operand.type == SPV_OPERAND_TYPE_ID || operand.type == SPV_OPERAND_TYPE_SCOPE_ID ||
+        operand.type == SPV_OPERAND_TYPE_MEMORY_SEMANTICS_ID) {
       result.ids.push_back(parsed.words[operand.offset]);
     }
   }

@@ -26,6 +26,21 @@ TEST_F(Shaders, GlslWithIncludesDefinesAndConstants) {
   EXPECT_EQ(result_of(kernel), 1324);
 }
 
+TEST_F(Shaders, ThreadsMeetAtABarrier) {
+  const Kernel kernel = gpu().kernel({Shader::glsl(R"(
+      layout(local_size_x = 64) in;
+      shared uint sum;
+      buffer Out { uint result; };
+      void main() {
+        if (gl_LocalInvocationIndex == 0) { sum = 0; }
+        barrier();
+        atomicAdd(sum, gl_LocalInvocationIndex);
+        barrier();
+        if (gl_LocalInvocationIndex == 0) { result = sum; }
+      })")});
+  EXPECT_EQ(result_of(kernel), 63 * 64 / 2);
+}
+
 TEST_F(Shaders, HlslComputesAndDraws) {
   const Kernel kernel = gpu().kernel({Shader::hlsl(R"(
       uint a;
