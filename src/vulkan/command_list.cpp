@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "rhi/rules.hpp"
 #include "vulkan/convert.hpp"
 #include "vulkan/descriptors.hpp"
 #include "vulkan/lowering.hpp"
@@ -28,10 +29,8 @@ VkImageSubresourceLayers layers_of(const Region& region, VkImageAspectFlags aspe
 VkBufferImageCopy texel_copy(const rhi::ImageRegion& texels, std::uint64_t offset, std::uint32_t row_bytes) {
   const Format format = texels.image->desc().shape.format;
   const FormatInfo& texel = info(format);
-  // Without its stencil, a depth takes four bytes.
-  const std::uint32_t block_bytes = texel.stencil ? 4 : texel.block_bytes;
   return {.bufferOffset = offset,
-          .bufferRowLength = row_bytes / block_bytes * texel.block_size,
+          .bufferRowLength = row_bytes / rhi::copied_bytes(texel) * texel.block_size,
           .imageSubresource = layers_of(texels.region, main_aspect(format)),
           .imageOffset = offset_of(texels.region),
           .imageExtent = extent_of(texels.region)};

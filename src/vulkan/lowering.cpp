@@ -1,5 +1,6 @@
 #include "vulkan/lowering.hpp"
 
+#include "rhi/rules.hpp"
 #include "vulkan/convert.hpp"
 #include "vulkan/resources.hpp"
 
@@ -11,11 +12,8 @@ constexpr std::array load_ops{VK_ATTACHMENT_LOAD_OP_LOAD, VK_ATTACHMENT_LOAD_OP_
 constexpr std::array store_ops{VK_ATTACHMENT_STORE_OP_STORE, VK_ATTACHMENT_STORE_OP_DONT_CARE,
                                VK_ATTACHMENT_STORE_OP_NONE};
 
-Result<VkImageView> target_view(rhi::Resource* resource, Range range, bool depth) {
-  const rhi::ViewDesc desc{range, range.layer_count > 1 ? shader::ViewKind::flat_array : shader::ViewKind::flat,
-                           depth ? Usage::depth : Usage::color};
-  WEFT_TRY_SET(const rhi::View* view, static_cast<rhi::Image*>(resource)->view(desc));
-  return handle_of(*view);
+Result<VkImageView> target_view(rhi::Resource* resource, Range range) {
+  return rhi::target_view(*resource, range).map([](const rhi::View* view) { return handle_of(*view); });
 }
 
 Result<VkRenderingAttachmentInfo> lower_attachment(const Attachment& attachment, const FormatInfo& format,
@@ -24,14 +22,13 @@ Result<VkRenderingAttachmentInfo> lower_attachment(const Attachment& attachment,
                                    .imageLayout = to_vulkan(attachment.layout),
                                    .loadOp = load_ops[index_of(attachment.load)],
                                    .storeOp = store_ops[index_of(attachment.store)]};
-  WEFT_TRY_SET(native.imageView, target_view(resources[attachment.resource], attachment.range, format.depth));
+  WEFT_TRY_SET(native.imageView, target_view(resources[attachment.resource], attachment.range));
   if (attachment.resolve != no_index) {
     // Sample zero is the only mode for integers, and the only one for depth that every device has.
     const bool averages = !format.depth && format.scalar == Scalar::floating;
     native.resolveMode = averages ? VK_RESOLVE_MODE_AVERAGE_BIT : VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
     native.resolveImageLayout = to_vulkan(format.depth ? Layout::depth : Layout::color);
-    WEFT_TRY_SET(native.resolveImageView,
-                 target_view(resources[attachment.resolve], attachment.resolve_range, format.depth));
+    WEFT_TRY_SET(native.resolveImageView, target_view(resources[attachment.resolve], attachment.resolve_range));
   }
   return native;
 }
