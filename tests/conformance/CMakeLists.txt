@@ -11,4 +11,5 @@ weft_test_on_other_drivers(conformance)
 weft_test(conformance-threads SOURCES threads_test.cpp LIBRARIES test_conformance LABELS gpu threads)
 weft_test_on_other_drivers(conformance-threads)
 
-weft_test(allocations SOURCES allocations_test.cpp LIBRARIES test_conformance)
+weft_test(allocations SOURCES allocations_test.cpp ${PROJECT_SOURCE_DIR}/apps/weft/allocations.cpp
+          LIBRARIES test_conformance)

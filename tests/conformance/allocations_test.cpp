@@ -1,35 +1,8 @@
 // A warm frame allocates nothing. This program replaces `operator new` to count, on a driver that does nothing.
 
-#include <cstdlib>
-#include <new>
+#include "../../apps/weft/allocations.hpp"
 
 #include "conformance/conformance.hpp"
-
-namespace {
-
-thread_local std::uint64_t allocations = 0;
-
-void* counted(void* memory) {
-  if (memory == nullptr) {
-    throw std::bad_alloc();
-  }
-  ++allocations;
-  return memory;
-}
-
-}  // namespace
-
-void* operator new(std::size_t bytes) { return counted(std::malloc(bytes + 1)); }
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  const auto unit = static_cast<std::size_t>(alignment);
-  return counted(std::aligned_alloc(unit, (bytes / unit + 1) * unit));
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
-void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
-  std::free(memory);
-}
 
 namespace weft::test {
 namespace {
@@ -45,7 +18,7 @@ class WarmFrames : public Conformance {
     constexpr std::uint32_t cold = 48;
     std::uint64_t before = 0;
     for (std::uint32_t i = 0; i < cold + 200; ++i) {
-      before = i == cold ? allocations : before;
+      before = i == cold ? cli::allocation_count() : before;
       Frame frame = gpu().frame();
       declare(frame, i);
       if (const Status status = frame.submit(); !status) {
@@ -53,7 +26,7 @@ class WarmFrames : public Conformance {
         break;
       }
     }
-    return allocations - before;
+    return cli::allocation_count() - before;
   }
 };
 
