@@ -98,6 +98,21 @@ inline void bind_value(const SlotTable::Target& target, const Binding& binding, 
   }
 }
 
+inline bool small_constant_fits(const SlotTable::Target& target, const Binding& binding) {
+  return binding.size == target.small_bytes && binding.numbers != target.wrong_numbers;
+}
+
+/// Copies a value of one to four words.
+inline void copy_small(std::byte* to, const Binding& binding) {
+  const std::byte* from = binding.small.data();
+  if (binding.size == 4) {
+    std::memcpy(to, from, 4);
+  } else {
+    std::memcpy(to, from, 8);
+    std::memcpy(to + binding.size - 8, from + binding.size - 8, 8);
+  }
+}
+
 /// Binds, or says what is wrong with, anything but a resource or a value that fits.
 [[gnu::noinline]] Misfit bind_other(const Bound& bound, const SlotTable::Target& target, const Binding& binding);
 

@@ -44,7 +44,7 @@ namespace {
   return bound_by(*target, binding);
 }
 
-/// Binds resources and four-byte push constants, which are nearly all bindings, and gives the first that is anything
+/// Binds resources and small push constants, which are nearly all bindings, and gives the first that is anything
 /// else. It calls nothing, so its values stay in registers.
 [[gnu::noinline]] const Binding* bind_usual(Declaration& frame, Command& command, const Binding* binding,
                                             const Binding* end, SlotTable::Mask& bound) {
@@ -65,8 +65,8 @@ namespace {
       entry.kind = detail::Entry::Kind::use;
       frame.put_use(*frame.uses.take(1), binding->use.resource,
                     said.bits == 0 ? UseTail(target.use_bits) : use_of(target, said));
-    } else if (target.word && binding->size == 4 && binding->numbers != target.wrong_numbers) {
-      std::memcpy(command.at<std::byte>(command.constants_at + target.offset), &binding->small, 4);
+    } else if (small_constant_fits(target, *binding)) {
+      detail::copy_small(command.at<std::byte>(command.constants_at + target.offset), *binding);
     } else {
       break;
     }

@@ -60,8 +60,12 @@ std::vector<std::string> element_names(const shader::Slot& slot, std::uint32_t e
   return names;
 }
 
-Target with_shortcuts(Target target) {
-  target.word = target.role >= Role::block && target.entry == SlotTable::no_entry && target.bytes == 4;
+Target with_shortcuts(const Target& plain) {
+  Target target = plain;
+  if (target.role >= Role::block && target.entry == SlotTable::no_entry && target.bytes % 4 == 0 && target.bytes != 0 &&
+      target.bytes <= Binding::inline_bytes) {
+    target.small_bytes = target.bytes;
+  }
   if (target.access != Access::none) {
     target.use_bits = (index_of(target.access) | std::uint64_t{target.stages} << 8U) << 48U;
   }
@@ -107,7 +111,8 @@ class Names {
   std::vector<std::string> offered;
 
  private:
-  void add(const std::string& name, Target target, Rank rank) {
+  void add(const std::string& name, const Target& unnamed, Rank rank) {
+    Target target = unnamed;
     target.hash = Slot::hash_of(name);
     const auto [known, added] = all.try_emplace(name, Named{target, rank});
     if (!added && known->second.rank <= rank) {

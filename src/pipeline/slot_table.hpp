@@ -53,8 +53,8 @@ class SlotTable {
     Access access = Access::none;  ///< What the shaders do to a frame's resource that is bound here.
     std::uint8_t stages = 0;       ///< As `Stage` bits.
     Binding::Numbers wrong_numbers{0xFF};
-    /// It is a push constant of four bytes, which most values are.
-    bool word = false;
+    /// `bytes` if it is a push constant of one to four words, which most values are; otherwise no value's size.
+    std::uint32_t small_bytes = ~0U - 1;
     /// `access` and `stages` at their places in the second word of a `UseDecl`; 0 if it takes no resource.
     std::uint64_t use_bits = 0;
   };

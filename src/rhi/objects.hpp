@@ -77,6 +77,8 @@ struct ImageDesc {
   ImageShape shape{};
   Usage usage = Usage::none;
   bool shared = false;  ///< Every queue may use it without an ownership transfer.
+  /// It is sampled in `Layout::storage`. Only with `Traits::samples_storage_layout`.
+  bool storage_only = false;
 };
 
 struct ViewDesc {
@@ -136,7 +138,8 @@ struct VertexInput {
   Format format = Format::undefined;
 };
 
-/// What one element of one slot is bound to. Images are sampled in `Layout::read_only`.
+/// What one element of one slot is bound to. Images are sampled in `Layout::read_only`, unless they are
+/// `storage_only`.
 struct Descriptor {
   const View* view = nullptr;
   const Sampler* sampler = nullptr;

@@ -101,6 +101,7 @@ void Encoder::tidy_up() {
   }
   viewport_changed_ = false;
   chosen_ = nullptr;
+  bare_draws_ = false;
   untidy_ = false;
 }
 
@@ -246,6 +247,7 @@ void Encoder::fail_frame(Error error) {
 
 void Encoder::fail(Error error, Where where) {
   chosen_ = nullptr;
+  bare_draws_ = false;
   untidy_ = true;
   fail_frame(in_pass(std::move(error), recording_->frame, op_->pass, where));
 }

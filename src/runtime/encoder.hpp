@@ -135,6 +135,8 @@ class Encoder {
     }
   }
   void bind_one(const SlotTable::Target& target, const Binding& binding, Where where);
+  void bind_any(std::span<const Binding> bindings, Where where);
+  void draw_any(const DrawCall& call, Where where);
   bool flush_bindings(Where where);
   bool flush_groups(Where where);
   bool check_dispatch(Extent groups, const BufferRef& indirect, CheckedCall& checked, Where where);
@@ -169,6 +171,9 @@ class Encoder {
   // The pipeline that a callback has chosen, and what it has bound.
   Bound bound_;
   SlotTable::Mask bound_mask_;
+  SlotTable::Finder slots_;
+  /// It has drawn once, so all is bound, and it takes no vertex buffers.
+  bool bare_draws_ = false;
   CheckedCall call_;
   const rhi::Pipeline* chosen_ = nullptr;
   std::vector<Entry> entries_;

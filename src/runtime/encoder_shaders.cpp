@@ -215,7 +215,9 @@ void Encoder::choose(const Build& build, const rhi::Pipeline& pipeline, Where wh
   bound_ = {&build, entries_.data(), blocks_.data(), blocks_.data() + slots.constant_bytes,
             recording_->declaration->stamp()};
   bound_mask_ = {};
+  slots_ = slots.finder();
   chosen_ = &pipeline;
+  bare_draws_ = false;
   untidy_ = true;
   bind_pipeline(pipeline);
   stale_groups_ = ~0U;
@@ -255,6 +257,19 @@ inline void Encoder::bind_one(const SlotTable::Target& target, const Binding& bi
 }
 
 void Encoder::bind(Bindings bindings, Where where) {
+  // Small push constants, which most draws change, are bound without a call.
+  for (const Binding* binding = bindings.data(); binding != bindings.data() + bindings.size(); ++binding) {
+    const SlotTable::Target* target = chosen_ != nullptr ? &slots_.home(binding->slot.hash) : nullptr;
+    if (target == nullptr || target->hash != binding->slot.hash || !small_constant_fits(*target, *binding)) {
+      return bind_any({binding, bindings.data() + bindings.size()}, where);
+    }
+    copy_small(bound_.constants + target->offset, *binding);
+    bound_mask_.add(target->binds);
+    stale_constants_ = true;
+  }
+}
+
+[[gnu::noinline]] void Encoder::bind_any(std::span<const Binding> bindings, Where where) {
   if (chosen_ == nullptr) [[unlikely]] {
     fail(ErrorCode::invalid_command, where, "it binds before choosing a pipeline");
     return;
@@ -353,10 +368,22 @@ void Encoder::check_indirect(const DrawCall& call, CheckedCall& checked, Where w
 }
 
 void Encoder::draw(const DrawCall& call, Where where) {
+  // With nothing to check or to bind but constants, a draw goes straight to the list.
+  if (!bare_draws_ || chosen_ != state_.pipeline || stale_groups_ != 0 || call.indices || call.indirect) {
+    return draw_any(call, where);
+  }
+  if (std::exchange(stale_constants_, false) && bound_.build->slots.constant_bytes != 0) {
+    list_->push_constants(bound_.constants);
+  }
+  list_->draw({call.count, call.instances, call.first, call.first_instance});
+}
+
+[[gnu::noinline]] void Encoder::draw_any(const DrawCall& call, Where where) {
   if (chosen_ == nullptr || bound_.build->kernel) [[unlikely]] {
     fail(ErrorCode::invalid_command, where, "it draws before choosing a pipeline");
   } else if (flush_bindings(where) && check_draw(*bound_.build, call, call_, where)) {
     emit_draw(call_);
+    bare_draws_ = bound_.build->streams == 0 && !bound_.build->mesh;
   }
 }
 

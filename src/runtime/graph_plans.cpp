@@ -131,7 +131,10 @@ void GraphState::stop_outdated() {
 
 Status GraphState::realise(Running& running) {
   const bool headroom = plan_options_.budget >= PlanOptions::automatic_budget;
-  Result<Transients> made = pool_.realise(recording_.frame, current_->plan, headroom);
+  const std::vector<bool> storage_only = device.rhi().traits().samples_storage_layout
+                                             ? find_storage_only(recording_.frame, current_->plan)
+                                             : std::vector<bool>(current_->plan.resources.size());
+  Result<Transients> made = pool_.realise(recording_.frame, current_->plan, storage_only, headroom);
   if (!made && made.error().code == ErrorCode::out_of_memory) {
     // Earlier frames and other plans may hold the memory that this one needs.
     WEFT_TRY(timelines_[0]->wait(done_));
@@ -141,10 +144,13 @@ Status GraphState::realise(Running& running) {
     }
     last_run_ = nullptr;
     device.graveyard().collect();
-    made = pool_.realise(recording_.frame, current_->plan, false);
+    made = pool_.realise(recording_.frame, current_->plan, storage_only, false);
   }
   stop_outdated();
   WEFT_TRY_SET(running.transients, std::move(made));
+  if (std::ranges::find(storage_only, true) != storage_only.end()) {
+    running.settled = settle_layouts(recording_.frame, current_->plan, storage_only, running.transients);
+  }
   return {};
 }
 
@@ -193,7 +199,8 @@ Result<Instance*> GraphState::find_instance() {
                            ? *instances.emplace_back(std::make_unique<Instance>())
                            : **std::ranges::min_element(instances, {}, &Instance::last_used);
   instance.last_used = stats.frames;
-  WEFT_TRY(instance.bind(device.rhi(), declaration, current_->plan, running.script, running.transients, environment_));
+  const Plan& plan = running.settled ? running.settled->plan : current_->plan;
+  WEFT_TRY(instance.bind(device.rhi(), declaration, plan, running.script, running.transients, environment_));
   return &instance;
 }
 

@@ -199,7 +199,10 @@ Status GraphState::end_recording() {
 
 void GraphState::find_prologue() {
   prologue_.clear();
-  if (last_run_ != current_->running.get() && stats.frames != 0 && !current_->plan.heaps.empty()) {
+  if (last_run_ != current_->running.get() && !current_->plan.heaps.empty()) {
+    if (const std::optional<SettledPlan>& settled = current_->running->settled) {
+      prologue_ = settled->preparation;
+    }
     prologue_.push_back(full_barrier);
   }
   for (const ImportState& assumed : current_->plan.imports) {

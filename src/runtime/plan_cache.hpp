@@ -6,12 +6,15 @@
 #include <vector>
 
 #include "runtime/instance.hpp"
+#include "runtime/layouts.hpp"
 
 namespace weft::detail {
 
 /// What running a plan has needed. It can be let go and made again without planning.
 struct Running {
   Transients transients;
+  /// If it differs from the plan.
+  std::optional<SettledPlan> settled;
   Script script;
   /// For each of the plan's imports, its index among the declaration's.
   std::vector<std::uint32_t> imports;

@@ -19,7 +19,8 @@ bool Transients::outdated() const {
   return std::ranges::any_of(heaps, [](const auto& heap) { return heap->dropped; });
 }
 
-Result<Transients> TransientPool::realise(const Structure& frame, const Plan& plan, bool headroom) {
+Result<Transients> TransientPool::realise(const Structure& frame, const Plan& plan,
+                                          const std::vector<bool>& storage_only, bool headroom) {
   std::erase_if(objects_, [](const auto& entry) { return entry.second.expired(); });
   Transients transients;
   const bool placed = model_->placed_memory;
@@ -43,13 +44,14 @@ Result<Transients> TransientPool::realise(const Structure& frame, const Plan& pl
     }
     const std::shared_ptr<PooledHeap> heap = placed ? transients.heaps[planned.heap] : nullptr;
     Key key{{frame.resources[r], planned.usage, planned.shared}, placed ? heap->memory->id() : 0, planned.offset};
+    key.storage_only = storage_only[r];
     if (named || !placed) {
       key.ordinal = repeats[key]++;
     }
     std::weak_ptr<Placed>& known = objects_[key];
     std::shared_ptr<Placed> object = known.lock();
     if (!object) {
-      WEFT_TRY_SET(object, create(frame.resources[r], planned, heap));
+      WEFT_TRY_SET(object, create(frame.resources[r], planned, storage_only[r], heap));
       known = object;
     }
     if (named) {
@@ -110,11 +112,12 @@ Result<std::shared_ptr<PooledHeap>> TransientPool::create_heap(Heap desc, bool h
 }
 
 Result<std::shared_ptr<Placed>> TransientPool::create(const ResourceDecl& resource, const PlannedResource& planned,
-                                                      const std::shared_ptr<PooledHeap>& heap) {
+                                                      bool storage_only, const std::shared_ptr<PooledHeap>& heap) {
   const rhi::Placement place{heap ? heap->memory.get() : nullptr, planned.offset};
   auto object = std::make_shared<Placed>(Placed{.heap = heap, .own_bytes = heap ? 0 : planned.bytes});
   if (resource.kind == ResourceKind::image) {
-    WEFT_TRY_SET(object->resource, device_->create_image({resource.shape, planned.usage, planned.shared}, place));
+    WEFT_TRY_SET(object->resource,
+                 device_->create_image({resource.shape, planned.usage, planned.shared, storage_only}, place));
   } else {
     const rhi::BufferDesc desc{align_up<std::uint64_t>(resource.bytes, 4), planned.usage, planned.shared};
     WEFT_TRY_SET(object->resource, device_->create_buffer(desc, place));

@@ -44,7 +44,8 @@ class TransientPool {
       : device_(&device), model_(&model), stats_(&stats) {}
 
   /// This may outdate the transients of other plans. With `headroom`, a heap that has to grow grows a little more.
-  Result<Transients> realise(const Structure& frame, const Plan& plan, bool headroom);
+  Result<Transients> realise(const Structure& frame, const Plan& plan, const std::vector<bool>& storage_only,
+                             bool headroom);
   /// Notes that this frame runs `plan`.
   void touch(const Plan& plan, const Transients& transients);
   /// Drops the heaps that no frame has needed for `frames`.
@@ -59,6 +60,7 @@ class TransientPool {
     std::uint64_t offset = 0;
     /// Tells apart equal resources of one plan that must not be one object.
     std::uint32_t ordinal = 0;
+    bool storage_only = false;
 
     friend bool operator==(const Key&, const Key&) = default;
   };
@@ -71,7 +73,7 @@ class TransientPool {
   Status take_heaps(const Plan& plan, bool headroom, Transients& transients);
   Result<std::shared_ptr<PooledHeap>> create_heap(Heap desc, bool headroom, const Transients& taken);
   Result<std::shared_ptr<Placed>> create(const ResourceDecl& resource, const PlannedResource& planned,
-                                         const std::shared_ptr<PooledHeap>& heap);
+                                         bool storage_only, const std::shared_ptr<PooledHeap>& heap);
 
   rhi::Device* device_;
   const DeviceModel* model_;

@@ -56,10 +56,9 @@ Status SetLayout::create(std::span<const shader::Slot> slots) {
   for (const shader::Slot& slot : slots) {
     const VkDescriptorSetLayoutBinding& binding = bindings.emplace_back(binding_for(slot, *device_));
     sizes_.push_back({binding.descriptorType, binding.descriptorCount});
-    entries.push_back({slot.binding, 0, slot.count, binding.descriptorType, layouts_.size() * sizeof(DescriptorData),
+    entries.push_back({slot.binding, 0, slot.count, binding.descriptorType, descriptor_count_ * sizeof(DescriptorData),
                        sizeof(DescriptorData)});
-    layouts_.insert(layouts_.end(), slot.count,
-                    to_vulkan(slot.kind == SlotKind::storage_image ? Layout::storage : Layout::read_only));
+    descriptor_count_ += slot.count;
   }
   constexpr VkDescriptorBindingFlags table_flags = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT |
                                                    VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT |
@@ -123,19 +122,22 @@ Result<VkDescriptorSet> SetLayout::take_unwritten() {
 
 Result<VkDescriptorSet> SetLayout::take(std::span<const rhi::Descriptor> descriptors) {
   std::array<DescriptorData, 32> few;
-  std::vector<DescriptorData> many(layouts_.size() > few.size() ? layouts_.size() : 0);
+  std::vector<DescriptorData> many(descriptor_count_ > few.size() ? descriptor_count_ : 0);
   DescriptorData* data = many.empty() ? few.data() : many.data();
-  for (std::size_t i = 0; i < layouts_.size(); ++i) {
+  for (std::size_t i = 0; i < descriptor_count_; ++i) {
     const rhi::Descriptor& given = descriptors[i];
     if (given.buffer != nullptr) {
       data[i].buffer = {handle_of(*given.buffer), given.offset, given.bytes};
     } else {
-      data[i].image = {given.sampler != nullptr ? handle_of(*given.sampler) : VK_NULL_HANDLE,
-                       given.view != nullptr ? handle_of(*given.view) : VK_NULL_HANDLE, layouts_[i]};
+      data[i].image = {.sampler = given.sampler != nullptr ? handle_of(*given.sampler) : VK_NULL_HANDLE};
+      if (const auto* view = static_cast<const ImageView*>(given.view)) {
+        data[i].image.imageView = handle_of(*view);
+        data[i].image.imageLayout = to_vulkan(view->layout);
+      }
     }
   }
   Result<VkDescriptorSet> set = take_unwritten();
-  if (set && !layouts_.empty()) {
+  if (set && descriptor_count_ != 0) {
     device_->vk().vkUpdateDescriptorSetWithTemplate(device_->vk().device, *set, update_.get(), data);
   }
   return set;

@@ -33,7 +33,7 @@ class SetLayout {
   Owned<VkDescriptorSetLayout, &Functions::vkDestroyDescriptorSetLayout> handle_;
   Owned<VkDescriptorUpdateTemplate, &Functions::vkDestroyDescriptorUpdateTemplate> update_;
   std::vector<VkDescriptorPoolSize> sizes_;  ///< Of one set.
-  std::vector<VkImageLayout> layouts_;       ///< One for each descriptor.
+  std::size_t descriptor_count_ = 0;
   bool table_ = false;
 
   std::mutex mutex_;

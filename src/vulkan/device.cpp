@@ -263,6 +263,7 @@ void Device::describe_abilities() {
                     .command_reuse = true};
   traits_.binding_alignment = static_cast<std::uint32_t>(
       std::max({most.minUniformBufferOffsetAlignment, most.minStorageBufferOffsetAlignment, VkDeviceSize{16}}));
+  traits_.samples_storage_layout = true;
   traits_.cache_key = cache_key(facts_.properties);
 }
 

@@ -23,7 +23,9 @@ VKAPI_ATTR VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlagBitsEXT
   const std::string_view id = data->pMessageIdName != nullptr ? data->pMessageIdName : "";
   const std::string_view text = data->pMessage != nullptr ? data->pMessage : "";
   // One pipeline serves any pass, such as one with only a depth target. Vulkan discards the outputs that are left over.
-  if (id == "Loader Message" || id.starts_with("Undefined-Value-ShaderOutputNotConsumed")) {
+  // With NVIDIA's driver, the device is asked for a video function of the instance, which Weft knows nothing of.
+  if (id == "Loader Message" || id.starts_with("Undefined-Value-ShaderOutputNotConsumed") ||
+      (id == "WARNING-vkGetDeviceProcAddr-device" && text.find("Video") != std::string_view::npos)) {
     device.log(Severity::info, text);
   } else {
     const bool error = severity >= VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT;

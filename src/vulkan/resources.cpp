@@ -100,6 +100,10 @@ MemoryRequest request_for(const Device& device, const VkImageCreateInfo& info) {
   return request;
 }
 
+/// Shaders read small upload buffers, which hold uniforms, so those go to the device's own memory where the CPU can
+/// reach it. There is often little of that, and large ones are only copied from.
+constexpr VkDeviceSize most_local_upload = VkDeviceSize{1} << 20U;
+
 MemoryRequest request_for(const Device& device, const VkBufferCreateInfo& info, rhi::Host host) {
   const VkDeviceBufferMemoryRequirements query{.sType = VK_STRUCTURE_TYPE_DEVICE_BUFFER_MEMORY_REQUIREMENTS,
                                                .pCreateInfo = &info};
@@ -108,7 +112,11 @@ MemoryRequest request_for(const Device& device, const VkBufferCreateInfo& info, 
   MemoryRequest request{.requirements = answer.memoryRequirements, .preferred = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
   if (host != rhi::Host::none) {
     request.required = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    request.preferred = host == rhi::Host::readback ? VkFlags{VK_MEMORY_PROPERTY_HOST_CACHED_BIT} : 0;
+    if (host == rhi::Host::readback) {
+      request.preferred = VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+    } else if (info.size > most_local_upload) {
+      request.preferred = 0;
+    }
   }
   return request;
 }
@@ -213,6 +221,7 @@ Result<std::unique_ptr<rhi::View>> NativeImage::create_view(const rhi::ViewDesc&
                                    .format = to_vulkan(shape.format),
                                    .subresourceRange = subresources(aspects, wanted.range)};
   auto view = std::make_unique<ImageView>(device);
+  view->layout = wanted.usage == Usage::storage || desc().storage_only ? Layout::storage : Layout::read_only;
   WEFT_TRY(WEFT_VK_CREATE(view->handle, device.vk(), vkCreateImageView, info));
   return view;
 }

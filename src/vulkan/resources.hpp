@@ -35,6 +35,7 @@ class ImageView final : public rhi::View {
  public:
   using View::View;
   Owned<VkImageView, &Functions::vkDestroyImageView> handle;
+  Layout layout = Layout::read_only;  ///< What shaders find it in.
 };
 
 class NativeImage final : public rhi::Image, public Nameable {
