@@ -100,19 +100,19 @@ class BenchCommand final : public Command {
  private:
   void print_cost(Gpu& gpu, std::size_t passes, Cost cost) const {
     const std::uint64_t plans = gpu.graph().stats().plans_built;
+    const std::size_t live = gpu.graph().plan()->passes.size();
     if (json_) {
-      print(fmt::format(
-          R"({{"case": "{}", "form": "{}", "backend": "{}", "frames": {}, "passes": {}, "plans_built": {}, )"
-          R"("cpu_us": {:.2f}, "allocations": {}}})"
-          "\n",
-          case_names[case_], form_names[form_], gpu.info().backend, frames_, passes, plans, cost.micros,
-          cost.allocations));
+      print(fmt::format(R"({{"case": "{}", "form": "{}", "backend": "{}", "frames": {}, "passes": {}, )"
+                        R"("live_passes": {}, "plans_built": {}, "cpu_us": {:.2f}, "allocations": {}}})",
+                        case_names[case_], form_names[form_], gpu.info().backend, frames_, passes, live, plans,
+                        cost.micros, cost.allocations) +
+            '\n');
       return;
     }
-    Table table({"case", "form", "backend", ">frames", ">passes", ">plans built", ">us per warm frame",
-                 ">allocations per warm frame"});
+    Table table({"case", "form", "backend", ">frames", ">passes", ">live", ">plans built", ">us per warm frame",
+                 ">allocations"});
     table.add({case_names[case_], form_names[form_], gpu.info().backend, std::to_string(frames_),
-               std::to_string(passes), std::to_string(plans), fmt::format("{:.2f}", cost.micros),
+               std::to_string(passes), std::to_string(live), std::to_string(plans), fmt::format("{:.2f}", cost.micros),
                fmt::format("{:.4g}", cost.allocations)});
     print(table.text());
   }

@@ -159,6 +159,7 @@ TEST_F(Programs, RunEachCaseOfTheBenchmark) {
     for (const char* which : {"cached", "rerun"}) {
       const json result = bench(which);
       EXPECT_EQ(result["plans_built"], 1);
+      EXPECT_EQ(result["live_passes"], 61) << form;
       EXPECT_EQ(result["allocations"], 0) << form << ' ' << which;
     }
   }
