@@ -18,7 +18,7 @@ class Names {
   };
 
   void add(std::string_view name, std::string_view source, std::uint32_t line) {
-    labels_.push_back({.text = keep(name).data(), .size = count_of(name)});
+    labels_.push_back({.text = text_.emplace_back(name).c_str(), .size = count_of(name)});
     origins_.push_back({keep(source), line});
   }
   [[nodiscard]] std::span<const Label> labels() const { return labels_; }

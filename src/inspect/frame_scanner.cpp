@@ -80,7 +80,7 @@ struct CursorIterator {
 /// The parser's event handler.
 class Scanner {
  public:
-  Scanner(std::string_view text, RecordSink& sink) : text_(text), sink_(sink), cursor_{text.data(), text.data()} {
+  Scanner(std::string_view text, RecordSink& sink) : text_(text), sink_(sink), cursor_{std::to_address(text.begin())} {
     passed_token();
   }
 
@@ -113,7 +113,7 @@ class Scanner {
   }
 
   bool start_object(std::size_t /*unknown*/) {
-    if (skipped_ > 0 || !(open_.empty() || open_.back().role == Role::records)) {
+    if (skipped_ > 0 || (!open_.empty() && open_.back().role != Role::records)) {
       return scalar(Type::object) && skip();
     }
     const Place where = place();

@@ -84,7 +84,7 @@ std::string printable(std::string_view text, bool keep_lines) {
     // U+0080 to U+009F are controls too.
     if (byte == 0xC2 && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xA0) {
       shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[++i]));
-    } else if ((byte < ' ' && !(keep_lines && byte == '\n')) || byte == 0x7F) {
+    } else if ((byte < ' ' && (byte != '\n' || !keep_lines)) || byte == 0x7F) {
       shown += fmt::format("\\x{:02x}", byte);
     } else {
       shown += text[i];
