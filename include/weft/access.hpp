@@ -126,6 +126,14 @@ constexpr bool contains(E set, E wanted) {
   return (set & wanted) == wanted;
 }
 
+namespace detail {
+template <class T>
+constexpr T saturate(std::uint32_t value) {
+  constexpr auto most = static_cast<T>(~0U);
+  return value < most ? static_cast<T>(value) : most;
+}
+}  // namespace detail
+
 /// Mips and layers of an image. A count of 0 means all from the first on, so `{}` is the whole resource.
 struct Range {
   std::uint8_t first_mip = 0;
@@ -135,22 +143,15 @@ struct Range {
 
   /// This range, narrowed to some mips. A number too large to hold stays out of bounds.
   [[nodiscard]] constexpr Range mips(std::uint32_t first, std::uint32_t count = 1) const {
-    return {saturate<std::uint8_t>(first), saturate<std::uint8_t>(count), first_layer, layer_count};
+    return {detail::saturate<std::uint8_t>(first), detail::saturate<std::uint8_t>(count), first_layer, layer_count};
   }
 
   /// This range, narrowed to some layers. A number too large to hold stays out of bounds.
   [[nodiscard]] constexpr Range layers(std::uint32_t first, std::uint32_t count = 1) const {
-    return {first_mip, mip_count, saturate<std::uint16_t>(first), saturate<std::uint16_t>(count)};
+    return {first_mip, mip_count, detail::saturate<std::uint16_t>(first), detail::saturate<std::uint16_t>(count)};
   }
 
   friend constexpr bool operator==(Range, Range) = default;
-
- private:
-  template <class T>
-  static constexpr T saturate(std::uint32_t value) {
-    constexpr auto most = static_cast<T>(~0U);
-    return value < most ? static_cast<T>(value) : most;
-  }
 };
 
 /// `count` mips from `first` on, in every layer.

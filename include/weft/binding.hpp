@@ -110,7 +110,8 @@ struct BufferRef {
   const void* object = nullptr;  ///< Opaque.
   std::uint64_t offset = 0;
 
-  BufferRef() = default;
+  // Were it trivial, compilers would clear a whole `DrawCall` with one string instruction, which is slow to start.
+  BufferRef() {}  // NOLINT(modernize-use-equals-default)
   BufferRef(Buffer buffer, std::uint64_t from = 0) : kind(Kind::declared), bits(buffer.bits), offset(from) {}
   BufferRef(const StaticBuffer& buffer, std::uint64_t from = 0)
       : kind(Kind::fixed), object(buffer.state()), offset(from) {}

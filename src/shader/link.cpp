@@ -165,7 +165,9 @@ std::uint32_t renumber(std::vector<Merged>& slots) {
     }
     declared_set = std::exchange(slot.group, groups - 1);
     slot.binding = binding++;
-    slot.dynamic = slot.kind == SlotKind::uniform_buffer && slot.count == 1 && dynamic++ < max_dynamic_slots;
+    // Dynamic offsets let many draws share a group, but make binding it slower. A dispatch has a group of its own.
+    slot.dynamic = slot.kind == SlotKind::uniform_buffer && slot.count == 1 && slot.stages != Stages::compute &&
+                   dynamic++ < max_dynamic_slots;
   }
   return groups;
 }
