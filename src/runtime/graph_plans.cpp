@@ -79,7 +79,7 @@ Status GraphState::build_plan() {
     stop_running(dropped);
   }
   current_ = &entry;
-    try {
+  try {
     if (options_.on_plan) {
       options_.on_plan(recording_.frame, entry.plan);
     }
@@ -89,7 +89,6 @@ Status GraphState::build_plan() {
     return fail(ErrorCode::callback_failed, "on_plan threw");
   }
   return {};
-
 }
 
 Status GraphState::lower_without_objects(const Plan& plan) {
