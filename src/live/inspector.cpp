@@ -173,7 +173,7 @@ struct Inspector::State {
       ImGui::TableSetupScrollFreeze(0, 1);
       ImGui::TableSetupColumn("pass", ImGuiTableColumnFlags_WidthStretch);
       for (const char* heading : {"queue", "GPU", "CPU"}) {
-        ImGui::TableSetupColumn(heading, ImGuiTableColumnFlags_WidthFixed, 5 * ImGui::GetFontSize());
+        ImGui::TableSetupColumn(heading, ImGuiTableColumnFlags_WidthFixed, 5.5F * ImGui::GetFontSize());
       }
       ImGui::TableHeadersRow();
       const std::vector<std::uint32_t> passes = listed_passes();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "report/cards.hpp"
 
@@ -83,6 +84,35 @@ std::vector<Line> critical_path(const Facts& facts) {
           chain};
 }
 
+/// The copies of a module each hold little, so holders whose paths end alike are added up too.
+void add_namesakes(const Facts& facts, std::vector<Line>& lines) {
+  constexpr std::size_t most_named = 3;
+  struct Sum {
+    std::string_view name;
+    std::size_t count = 0;
+    std::uint64_t bytes = 0;
+  };
+  std::map<std::string_view, Sum> by_name;
+  for (const std::uint32_t resource : facts.peak.holders) {
+    std::string_view name = facts.frame.resource_labels[resource].name();
+    name = name.substr(name.rfind('/') + 1);
+    name = name.substr(0, name.rfind('#'));
+    Sum& sum = by_name[name];
+    sum = {name, sum.count + 1, sum.bytes + facts.plan.resources[resource].bytes};
+  }
+  std::vector<Sum> sums;
+  for (const auto& [name, sum] : by_name) {
+    if (sum.count > 1 && sum.bytes >= facts.peak.bytes / 20) {
+      sums.push_back(sum);
+    }
+  }
+  std::ranges::stable_sort(sums, std::greater{}, &Sum::bytes);
+  sums.resize(std::min(sums.size(), most_named));
+  for (const Sum& sum : sums) {
+    lines.push_back(say("{} named '{}' hold {} together.", {sum.count, sum.name, bytes_text(sum.bytes)}));
+  }
+}
+
 std::vector<Line> memory_peak(const Facts& facts) {
   if (facts.peak.step == no_index) {
     return {};
@@ -93,6 +123,7 @@ std::vector<Line> memory_peak(const Facts& facts) {
           "shorten its life.",
           {bytes_text(facts.peak.bytes), facts.peak.step,
            listed(passes_at(facts, facts.plan.steps[facts.peak.step].passes), 4)})};
+  add_namesakes(facts, lines);
   add_first(lines, facts.peak.holders, [&](std::uint32_t resource) {
     const PlannedResource& planned = facts.plan.resources[resource];
     return say("{}: {}, from {} to {}", {Subject::resource(resource), bytes_text(planned.bytes),
@@ -108,7 +139,7 @@ Line waste_line(const Facts& facts, std::uint32_t index) {
   const Subject pass = Subject::pass(facts.flow.uses[waste.use].pass);
   const Line contents = say("{} of {}", {bytes_text(waste.bytes), resource_of(facts, waste.use)});
   if (waste.kind == Waste::Kind::reloaded) {
-    return say("{} stores {} only for {} to load again. Neighbours with the same attachments would share a scope.",
+    return say("{} stores {} only for {} to load again.",
                {Subject::pass(facts.flow.uses[waste.other].pass), contents, pass});
   }
   return say("{} {} {}, but {}.", {pass, waste.kind == Waste::Kind::unstored ? "loads and draws to" : "writes",
@@ -125,6 +156,9 @@ Card advice_card(const Facts& facts) {
   add_first(waste, facts.waste, [&](const Waste& each) {
     return waste_line(facts, static_cast<std::uint32_t>(&each - facts.waste.data()));
   });
+  if (std::ranges::count(facts.waste, Waste::Kind::reloaded, &Waste::kind) != 0) {
+    waste.emplace_back("Neighbours with the same attachments share a scope, and need no store and load between them.");
+  }
   card.add("Loaded or stored for nothing", waste.empty() ? std::vector<Line>{"Nothing."} : waste);
 
   std::vector<Line> culled;

@@ -15,10 +15,15 @@ void sort_and_unique(std::vector<T>& items) {
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
-void add_once(std::vector<std::uint32_t>& items, std::uint32_t item) {
-  if (items.empty() || items.back() != item) {
-    items.push_back(item);
+/// Cuts `items` wherever an item is not `alike` to the one that began its run.
+template <class T, class Alike>
+std::vector<std::span<const T>> runs_of(std::span<const T> items, const Alike& alike) {
+  std::vector<std::span<const T>> runs;
+  for (auto first = items.begin(); first != items.end();) {
+    const auto end = std::find_if_not(first, items.end(), [&](const T& next) { return alike(*first, next); });
+    runs.emplace_back(std::exchange(first, end), end);
   }
+  return runs;
 }
 
 /// Follows one resource at a time through its uses, each subresource on its own.
@@ -33,12 +38,17 @@ class Tracer {
 
   void trace(std::uint32_t resource) {
     resource_ = resource;
+    turns_ = runs_of(Turn(flow_.history[resource]),
+                     [&](std::uint32_t a, std::uint32_t b) { return flow_.uses[a].pass == flow_.uses[b].pass; });
     link([&](std::uint32_t earlier, std::uint32_t later) { connect(earlier, later); }, true);
     link([&](std::uint32_t earlier, std::uint32_t later) { depend(flow_.live, earlier, later); }, false);
     find_demand();
   }
 
  private:
+  /// Uses by one pass, which take effect at once.
+  using Turn = std::span<const std::uint32_t>;
+
   struct Cell {
     std::uint32_t writer = no_index;
     std::vector<std::uint32_t> readers{};
@@ -60,30 +70,40 @@ class Tracer {
   template <class Follow>
   void link(const Follow& follow, bool with_culled) {
     std::vector<Cell> cells(cell_count());
-    std::vector<std::uint32_t> earlier;
-    for (const std::uint32_t index : flow_.history[resource_]) {
-      const UseFlow& use = flow_.uses[index];
-      if (culled_[use.pass] && !with_culled) {
+    for (const Turn turn : turns_) {
+      const std::uint32_t pass = flow_.uses[turn[0]].pass;
+      if (culled_[pass] && !with_culled) {
         continue;
       }
-      earlier.clear();
-      each_cell(use.range, [&](std::uint32_t at) {
-        Cell& cell = cells[at];
-        add_once(earlier, cell.writer);
-        if (writes(use.access)) {
-          earlier.insert(earlier.end(), cell.readers.begin(), cell.readers.end());
-          cell = {index};
-        } else {
-          cell.readers.push_back(index);
-        }
-      });
-      sort_and_unique(earlier);
-      for (const std::uint32_t other : earlier) {
-        if (other != no_index && flow_.uses[other].pass != use.pass) {
-          follow(other, index);
+      for (const std::uint32_t index : turn) {
+        for (const std::uint32_t other : uses_before(flow_.uses[index], cells)) {
+          if (other != no_index && flow_.uses[other].pass != pass) {
+            follow(other, index);
+          }
         }
       }
+      for (const std::uint32_t index : turn) {
+        each_cell(flow_.uses[index].range, [&](std::uint32_t at) {
+          if (writes(flow_.uses[index].access)) {
+            cells[at] = {index};
+          } else {
+            cells[at].readers.push_back(index);
+          }
+        });
+      }
     }
+  }
+
+  [[nodiscard]] std::vector<std::uint32_t> uses_before(const UseFlow& use, const std::vector<Cell>& cells) const {
+    std::vector<std::uint32_t> earlier;
+    each_cell(use.range, [&](std::uint32_t at) {
+      earlier.push_back(cells[at].writer);
+      if (writes(use.access)) {
+        earlier.insert(earlier.end(), cells[at].readers.begin(), cells[at].readers.end());
+      }
+    });
+    sort_and_unique(earlier);
+    return earlier;
   }
 
   void depend(std::vector<Dependency>& dependencies, std::uint32_t earlier, std::uint32_t later) const {
@@ -109,17 +129,21 @@ class Tracer {
   void find_demand() {
     const bool result = any(decl().flags, ResourceFlags::imported) && !any(decl().flags, ResourceFlags::discarded);
     std::vector<std::uint32_t> demand(cell_count(), result ? UseFlow::by_exit : no_index);
-    const std::vector<std::uint32_t>& history = flow_.history[resource_];
-    for (auto index = history.rbegin(); index != history.rend(); ++index) {
-      UseFlow& use = flow_.uses[*index];
-      each_cell(use.range, [&](std::uint32_t at) {
-        if (writes(use.access)) {
-          use.wanted_by = std::min(use.wanted_by, demand[at]);
+    for (auto turn = turns_.rbegin(); turn != turns_.rend(); ++turn) {
+      const auto each_use = [&](bool (*which)(Access), const auto& visit) {
+        for (const std::uint32_t index : *turn) {
+          if (which(flow_.uses[index].access)) {
+            each_cell(flow_.uses[index].range, [&](std::uint32_t at) { visit(index, demand[at]); });
+          }
         }
-        if (!culled_[use.pass] && (reads(use.access) || overwrites(use.access))) {
-          demand[at] = reads(use.access) ? *index : no_index;
-        }
+      };
+      each_use(writes, [&](std::uint32_t index, std::uint32_t reader) {
+        flow_.uses[index].wanted_by = std::min(flow_.uses[index].wanted_by, reader);
       });
+      if (!culled_[flow_.uses[turn->front()].pass]) {
+        each_use(overwrites, [](std::uint32_t, std::uint32_t& reader) { reader = no_index; });
+        each_use(reads, [](std::uint32_t index, std::uint32_t& reader) { reader = index; });
+      }
     }
   }
 
@@ -127,6 +151,7 @@ class Tracer {
   Flow& flow_;
   std::vector<bool> culled_;
   std::uint32_t resource_ = 0;
+  std::vector<Turn> turns_;
 };
 
 }  // namespace
@@ -160,14 +185,8 @@ std::vector<Version> origins_of(const Structure& frame) {
 }
 
 std::vector<std::span<const Dependency>> by_pair(std::span<const Dependency> dependencies) {
-  std::vector<std::span<const Dependency>> groups;
-  for (auto first = dependencies.begin(); first != dependencies.end();) {
-    const auto end = std::find_if(first, dependencies.end(), [&](const Dependency& next) {
-      return next.from != first->from || next.to != first->to;
-    });
-    groups.emplace_back(std::exchange(first, end), end);
-  }
-  return groups;
+  return runs_of(dependencies,
+                 [](const Dependency& a, const Dependency& b) { return a.from == b.from && a.to == b.to; });
 }
 
 Flow trace_flow(const Structure& frame, const Plan& plan) {

@@ -1,5 +1,5 @@
 // A layered drawing: drop the edges that others imply, choose rows, give long edges a lane in each row that they
-// cross, order each row by its neighbours, and then pull neighbours together as far as their widths allow.
+// cross, and arrange the rows.
 
 #include "report/layout.hpp"
 
@@ -9,6 +9,7 @@
 #include <queue>
 
 #include "base/numbers.hpp"
+#include "report/arrange.hpp"
 
 namespace weft::report {
 namespace {
@@ -17,12 +18,8 @@ namespace {
 constexpr std::size_t reach_window = 512;
 /// An edge across more rows than this gets no lane.
 constexpr std::uint32_t longest_lane = 64;
-constexpr int ordering_sweeps = 8;
-constexpr int placing_sweeps = 24;
 constexpr double node_gap = 18;
-constexpr double lane_width = 4;
-
-using Indices = std::vector<std::uint32_t>;
+constexpr double lane_width = 13;
 
 class Drafter {
  public:
@@ -43,26 +40,11 @@ class Drafter {
     find_implied();
     choose_rows();
     add_lanes();
-    for (int sweep = 0; sweep < ordering_sweeps; ++sweep) {
-      each_row(sweep, [&](Indices& row, bool down) { order(row, down); });
-    }
-    for (int sweep = 0; sweep < placing_sweeps; ++sweep) {
-      each_row(sweep, [&](Indices& row, bool /*down*/) { place(row, true, true); });
-    }
+    arrange(boxes_, rows_);
     return finish();
   }
 
  private:
-  /// A pass, or the lane that one pass's edges share in a row.
-  struct Box {
-    double width = lane_width + node_gap / 2;
-    std::uint32_t row = 0;
-    double x = 0;
-    double wish = 0;
-    Indices above{};
-    Indices below{};
-  };
-
   /// The order of declaration as far as the edges allow, which keeps a module's passes together.
   void sort_passes() {
     std::vector<std::size_t> waiting(passes_);
@@ -155,79 +137,12 @@ class Drafter {
         if (const std::uint32_t length = boxes_[to].row - row; length <= longest_lane) {
           while (lane.size() < length) {
             const std::uint32_t box = count_of(boxes_);
-            rows_[boxes_.emplace_back(Box{.row = row + count_of(lane)}).row].push_back(box);
+            rows_[boxes_.emplace_back(Box{lane_width, true, row + count_of(lane)}).row].push_back(box);
             link(lane.back(), box);
             lane.push_back(box);
           }
           link(lane[length - 1], to);
         }
-      }
-    }
-    for (const Indices& row : rows_) {
-      place(row, false, false);
-    }
-  }
-
-  template <class Visit>
-  void each_row(int sweep, const Visit& visit) {
-    const bool down = sweep % 2 == 0;
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      visit(rows_[down ? i : rows_.size() - 1 - i], down);
-    }
-  }
-
-  /// Sets a box's wish to the mean of its neighbours, and gives how hard they pull. Lanes pull hardest on lanes, which
-  /// keeps long edges straight.
-  double aim(std::uint32_t index, bool by_above, bool by_below) {
-    Box& box = boxes_[index];
-    double weight = 1e-3;
-    double sum = box.x * weight;
-    for (const Indices* side : {by_above ? &box.above : nullptr, by_below ? &box.below : nullptr}) {
-      for (std::size_t i = 0; side != nullptr && i < side->size(); ++i) {
-        const double pull = index >= passes_ && (*side)[i] >= passes_ ? 4 : 1;
-        sum += pull * boxes_[(*side)[i]].x;
-        weight += pull;
-      }
-    }
-    box.wish = sum / weight;
-    return weight;
-  }
-
-  void order(Indices& row, bool down) {
-    for (const std::uint32_t box : row) {
-      aim(box, down, !down);
-    }
-    std::ranges::stable_sort(row, {}, [&](std::uint32_t box) { return boxes_[box].wish; });
-    place(row, down, !down);
-  }
-
-  /// Moves a row's boxes as near to their wishes as they can be without overlapping. Boxes that press on each other
-  /// move as one block, to the weighted mean of their wishes.
-  void place(const Indices& row, bool by_above, bool by_below) {
-    struct Block {
-      std::size_t end;
-      double shift;
-      double weight;
-    };
-    std::vector<Block> blocks;
-    std::vector<double> packed;
-    double edge = 0;
-    for (const std::uint32_t index : row) {
-      const double weight = aim(index, by_above, by_below);
-      packed.push_back(edge + boxes_[index].width / 2);
-      edge += boxes_[index].width;
-      Block block{packed.size(), boxes_[index].wish - packed.back(), weight};
-      for (; !blocks.empty() && blocks.back().shift >= block.shift; blocks.pop_back()) {
-        const double sum = block.shift * block.weight + blocks.back().shift * blocks.back().weight;
-        block.weight += blocks.back().weight;
-        block.shift = sum / block.weight;
-      }
-      blocks.push_back(block);
-    }
-    std::size_t at = 0;
-    for (const Block& block : blocks) {
-      for (; at < block.end; ++at) {
-        boxes_[row[at]].x = packed[at] + block.shift;
       }
     }
   }

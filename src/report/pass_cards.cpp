@@ -95,7 +95,9 @@ Line write_line(const Facts& facts, std::uint32_t index) {
   if (use.wanted_by == no_index) {
     return say("{}; {}", {written, fate_of(facts, index)});
   }
-  return say("{}, for {}", {written, use.takers.empty() ? "after the frame" : listed(passes_of(facts, use.takers))});
+  const Line wanter =
+      use.wanted_by == UseFlow::by_exit ? Line("after the frame") : Subject::pass(facts.flow.uses[use.wanted_by].pass);
+  return say("{}, for {}", {written, use.takers.empty() ? wanter : listed(passes_of(facts, use.takers))});
 }
 
 std::vector<Line> scope_lines(const Facts& facts, std::uint32_t pass) {

@@ -48,7 +48,8 @@ function refill(parent, children) {
 
 /** @param {number} id */
 function link(id) {
-  return html("a", {"href": `#${state.tab}/${id}`, "data-id": id}, [data.cards[id].title]);
+  const kind = id >= resourceId(0) && id < barrierId(0) ? "resource" : "";
+  return html("a", {"href": `#${state.tab}/${id}`, "data-id": id, "class": kind}, [data.cards[id].title]);
 }
 
 /** @param {Line} line */

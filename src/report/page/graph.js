@@ -28,8 +28,8 @@ function edgePath(edge, classes) {
     [x, y] = [nextX, nextY];
   };
   edge.way.forEach((lane, i) => {
-    curveTo(lane, rowTop(from.row + 1 + i) + 4);
-    y += nodeHeight - 8;
+    curveTo(lane, rowTop(from.row + 1 + i));
+    y += nodeHeight;
     d += `V${y}`;
   });
   const direct = edge.way.length === 0 && to.row - from.row > 1;
@@ -80,7 +80,8 @@ function graphView() {
   if (data.passes.length === 0) return emptyView("The frame has no passes.");
   const width = data.graphWidth + 2 * graphMargin;
   const height = rowTop(data.graphRows) + graphMargin;
-  const zoom = state.zoom.graph ?? 1;
+  const fit = (byId("view").offsetWidth - 20) / width;
+  const zoom = state.zoom.graph = state.zoom.graph ?? (fit > 0.75 ? Math.min(fit, 1) : 1);
   const slowest = greatest(data.passes.map((pass) => pass.time?.micros ?? 0));
   const chain = data.order.filter((id) => data.passes[id].critical);
   const nextOnChain = new Map(chain.map((id, i) => [id, chain[i + 1]]));
@@ -90,7 +91,8 @@ function graphView() {
 
   const plain = data.edges.filter((edge) => !edge.implied && !isCritical(edge));
   const chosen = svg("g");
-  const picture = svg("svg", {width: width * zoom, height: height * zoom, viewBox: `${-graphMargin} 0 ${width} ${height}`}, [
+  const viewBox = `${-graphMargin} 0 ${width} ${height}`;
+  const picture = svg("svg", {width: width * zoom, height: height * zoom, viewBox}, [
     arrowhead(),
     svg("g", {}, plain.map((edge) => edgePath(edge, isLong(edge) ? "long" : ""))),
     svg("g", {}, data.edges.filter(isCritical).map((edge) => edgePath(edge, "critical"))),
@@ -107,7 +109,7 @@ function graphView() {
       key("edge critical", "critical path", line), ...(slowest > 0 ? [key("heat", "GPU time", line)] : []),
       html("span", {}, [`${async ? "Round ends mean a second queue. " : ""}Select a pass to see all its edges.`]),
     ],
-    fit: byId("view").clientWidth / (width + 20),
+    fit,
     mark: (id) => refill(chosen, edgesOf(id).map((edge) => edgePath(edge, "chosen"))),
     timed: true,
   };

@@ -1,6 +1,6 @@
 // Passes against resources: accesses, lifetimes and barriers.
 
-const cellWidth = 16;
+const cellWidth = 15;
 const cellHeight = 17;
 
 /** The live passes and the used resources that the search finds, each with those of the other kind that it touches. */
@@ -24,7 +24,7 @@ function gridAxes() {
  */
 function columnsBefore(columns) {
   const counts = [0];
-  for (const id of data.order) counts.push(counts[counts.length - 1] + Number(columns[counts[counts.length - 1]] === id));
+  data.order.forEach((id, position) => counts.push(counts[position] + Number(columns[counts[position]] === id)));
   return counts;
 }
 
@@ -56,7 +56,7 @@ function gridCells(columnOf, rowOf) {
 /** @returns {View} */
 function gridView() {
   const {columns, rows} = gridAxes();
-  if (rows.length === 0) return emptyView(state.query ? "The search finds no live pass or resource." : "No resource is used.");
+  if (rows.length === 0) return emptyView(state.query ? "The search finds nothing live." : "No resource is used.");
   const columnOf = new Map(columns.map((id, i) => [id, i]));
   const rowOf = new Map(rows.map((index, i) => [index, i]));
   const before = columnsBefore(columns);
@@ -64,7 +64,7 @@ function gridView() {
   const names = rows.map((index) => fitted(data.cards[resourceId(index)].title, 230));
   const side = 20 + 6.7 * greatest(names.map((name) => name.length));
   const top = 24 + 5.9 * greatest(columns.map((id) => data.passes[id].label.length));
-  const width = columns.length * cellWidth + top / 2;
+  const width = columns.length * cellWidth + 40;
   const height = rows.length * cellHeight;
 
   const lives = rows.map((index, row) => {
@@ -99,13 +99,16 @@ function gridView() {
   const band = (id) => {
     const column = columnOf.get(id);
     const row = rowOf.get(id - resourceId(0));
-    if (column !== undefined) return [svg("rect", {class: "band", x: column * cellWidth + 1.5, width: cellWidth, height})];
+    if (column !== undefined) {
+      return [svg("rect", {class: "band", x: column * cellWidth + 1.5, width: cellWidth, height})];
+    }
     return row === undefined ? [] : [svg("rect", {class: "band", y: row * cellHeight, width, height: cellHeight})];
   };
   return {
     content: [sheet],
-    legend: [key("read", "reads"), key("write", "writes"), key("life", "lifetime"), key("life", "import", "M0 6h18v3h-18z"),
-             barrierKey(), key("rule", "barrier call", "M9 0v15"), html("span", {}, ["Passes run from left to right."])],
+    legend: [key("read", "reads"), key("write", "writes"), key("life", "lifetime"),
+             key("life", "import", "M0 6h18v3h-18z"), barrierKey(), key("rule", "barrier call", "M9 0v15"),
+             html("span", {}, ["Passes run from left to right."])],
     mark: (id) => {
       const barrier = barrierOf(id);
       refill(bands, (barrier ? partiesOf(barrier) : [id]).flatMap(band));

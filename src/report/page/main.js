@@ -14,6 +14,8 @@ const mostResults = 200;
 /** @type {View} */
 let shownView = {content: [], legend: []};
 let pointerDown = false;
+/** What was just clicked in the view, which therefore must not scroll. */
+let clicked = -1;
 
 function showFigures() {
   const figure = (/** @type {string | number} */ value, /** @type {string} */ words) =>
@@ -47,7 +49,8 @@ function foundIds() {
 function showCard() {
   const aside = byId("card");
   if (state.selected >= 0) {
-    refill(aside, [html("a", {class: "close", href: `#${state.tab}`}, ["← back"]), ...cardNodes(data.cards[state.selected])]);
+    const close = html("a", {class: "close", href: `#${state.tab}`}, ["× close"]);
+    refill(aside, [close, ...cardNodes(data.cards[state.selected])]);
   } else if (state.query) {
     const found = foundIds();
     const result = (/** @type {number} */ id) =>
@@ -57,17 +60,25 @@ function showCard() {
   } else {
     refill(aside, cardNodes(data.overview));
   }
-  aside.scrollTop = 0;
 }
 
-/** @param {number} id */
-function elementsOf(id) {
-  return [...byId("view").querySelectorAll(`[data-id="${id}"]:not(a)`)];
+/**
+ * The elements of something; or if the view has none, those of a barrier's passes or of a resource's users.
+ * @param {number} id
+ */
+function standIns(id) {
+  const own = [...byId("view").querySelectorAll(`[data-id="${id}"]:not(a)`)];
+  if (own.length > 0) return own;
+  const barrier = barrierOf(id);
+  const users = data.uses.filter((use) => resourceId(use.resource) === id).map((use) => use.pass);
+  const ids = new Set(barrier ? partiesOf(barrier) : users);
+  return [...byId("view").querySelectorAll("[data-id]:not(a)")].filter(
+      (element) => ids.has(Number(element.getAttribute("data-id"))));
 }
 
 function markSelection() {
   for (const element of byId("view").querySelectorAll(".selected")) element.classList.remove("selected");
-  for (const element of elementsOf(state.selected)) element.classList.add("selected");
+  for (const element of standIns(state.selected)) element.classList.add("selected");
   shownView.mark?.(state.selected);
 }
 
@@ -76,15 +87,14 @@ function markSelection() {
  * @param {number} id
  */
 function reveal(id) {
-  const barrier = barrierOf(id);
-  const users = data.uses.filter((use) => resourceId(use.resource) === id).map((use) => use.pass);
-  const shown = [id, ...(barrier ? partiesOf(barrier) : users.slice(0, 1))].flatMap(elementsOf);
   // The grid's headings are always in sight, so they do not count.
-  const targets = shown.filter((element) => !element.closest(".top, .side"));
+  const targets = standIns(id).filter((element) => !element.closest(".top, .side"));
   const frame = byId("view").getBoundingClientRect();
+  const margin = 60;
   const inSight = (/** @type {Element} */ element) => {
     const {left, right, top, bottom} = element.getBoundingClientRect();
-    return right > frame.left && left < frame.right && bottom > frame.top && top < frame.bottom;
+    return right > frame.left + margin && left < frame.right - margin && bottom > frame.top + margin &&
+           top < frame.bottom - margin;
   };
   if (!targets.some(inSight)) targets[0]?.scrollIntoView({block: "center", inline: "center"});
 }
@@ -141,12 +151,17 @@ function followAddress(rebuild) {
   state.tab = tab;
   state.selected = id && data.cards[Number(id)] ? Number(id) : -1;
   refill(byId("tabs"), [...tabs].map(([each, {label}]) => html("a", {
-    href: state.selected < 0 ? `#${each}` : `#${each}/${state.selected}`, ...(each === tab ? {"aria-current": "page"} : {}),
+    href: state.selected < 0 ? `#${each}` : `#${each}/${state.selected}`,
+    ...(each === tab ? {"aria-current": "page"} : {}),
   }, [label])));
   if (fresh || rebuild) showView(); else markSelection();
   if (fresh) byId("view").scrollTo(0, 0);
-  if (fresh || state.selected >= 0) reveal(state.selected >= 0 ? state.selected : data.order[0] ?? -1);
+  if (fresh || (state.selected >= 0 && state.selected !== clicked)) {
+    reveal(state.selected >= 0 ? state.selected : data.order[0] ?? -1);
+  }
+  clicked = -1;
   showCard();
+  byId("card").scrollTop = 0;
 }
 
 /** @param {number} id */
@@ -204,7 +219,7 @@ function listenToSearch() {
 function listenToPointer() {
   const view = byId("view");
   let dragged = 0;
-  view.onpointerdown = () => {
+  window.onpointerdown = () => {
     pointerDown = true;
     dragged = 0;
   };
@@ -217,13 +232,15 @@ function listenToPointer() {
   view.onclick = (event) => {
     const target = /** @type {Element} */ (event.target);
     if (dragged > 5 || target.closest("a, th")) return;
-    select(Number(target.closest("[data-id]")?.getAttribute("data-id") ?? -1));
+    clicked = Number(target.closest("[data-id]")?.getAttribute("data-id") ?? -1);
+    select(clicked);
   };
   view.addEventListener("wheel", (event) => {
     if (!event.ctrlKey || shownView.fit === undefined) return;
     event.preventDefault();
     const {left, top} = view.getBoundingClientRect();
-    zoomTo((state.zoom[state.tab] ?? 1) * (event.deltaY < 0 ? 1.2 : 1 / 1.2), event.clientX - left, event.clientY - top);
+    const factor = event.deltaY < 0 ? 1.2 : 1 / 1.2;
+    zoomTo((state.zoom[state.tab] ?? 1) * factor, event.clientX - left, event.clientY - top);
   }, {passive: false});
 }
 

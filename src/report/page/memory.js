@@ -57,12 +57,14 @@ function memoryView() {
   const zoom = state.zoom.memory ?? 1;
   const view = byId("view");
   const width = (view.offsetWidth - 18) * zoom;
-  const pitch = (width - memoryLeft - memoryRight) / data.order.length;
+  const span = width - memoryLeft - memoryRight;
+  const pitch = span / data.order.length;
   const xOf = (/** @type {number} */ position) => memoryLeft + position * pitch;
   const named = pitch >= 12;
   const top = 30 + curveHeight;
   const foot = named ? 20 + 6.7 * greatest(data.order.map((id) => data.passes[id].label.length)) : 30;
-  const scale = Math.max(view.offsetHeight - top - foot - 28 * data.heaps.length - 18, 300) * zoom / data.transientBytes;
+  const room = Math.max(view.offsetHeight - top - foot - 28 * data.heaps.length - 18, 300);
+  const scale = room * zoom / data.transientBytes;
 
   const parts = aliveCurve(xOf, top);
   let bottom = top;
@@ -70,7 +72,7 @@ function memoryView() {
     const start = bottom + 28;
     bottom = start + bytes * scale;
     parts.push(caption(memoryLeft, start - 10, `heap ${heap}, ${bytesText(bytes)}`),
-               svg("rect", {class: "heap", x: xOf(0), y: start, width: pitch * data.order.length, height: bytes * scale}));
+               svg("rect", {class: "heap", x: xOf(0), y: start, width: span, height: bytes * scale}));
     for (const offset of byteTicks(bytes, 40 / scale)) {
       parts.push(caption(memoryLeft - 6, start + offset * scale, bytesText(offset), "note end"));
     }

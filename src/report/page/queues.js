@@ -28,8 +28,8 @@ function timeline(width) {
     if (!time) continue;
     const shape = {x: left + time.start_micros * scale, y: 36 + 32 * queues.indexOf(queue), height: 24};
     const length = Math.max(time.micros * scale, 0.5);
-    parts.push(box(id, kind, {...shape, width: length},
-                   [caption(shape.x + length / 2, shape.y + 12, fitted(label, length - 4), "small middle"), passTooltip(id)]));
+    const name = caption(shape.x + length / 2, shape.y + 12, fitted(label, length - 4), "small middle");
+    parts.push(box(id, kind, {...shape, width: length}, [name, passTooltip(id)]));
   }
   return svg("svg", {width, height: 44 + 32 * queues.length}, parts);
 }
@@ -71,7 +71,7 @@ function queuesView() {
   const timed = data.gpuMicros > 0 && data.passes.some((pass) => pass.time);
   const width = Math.max(330, (timed ? 165 : 105) + 7.3 * greatest(data.passes.map((pass) => pass.label.length)));
   const xOf = (/** @type {string} */ queue) => 16 + queues.indexOf(queue) * (width + laneGap);
-  const parts = [arrowhead(), ...queues.map((queue) => caption(xOf(queue) + width / 2, 20, `${queue} queue`, "middle"))];
+  const parts = queues.map((queue) => caption(xOf(queue) + width / 2, 20, `${queue} queue`, "middle"));
   /** @type {Record<string, number>} */
   const free = {};
   /** @type {number[]} */
@@ -83,12 +83,14 @@ function queuesView() {
     bottoms.push(free[batch.queue] = drawBatch(index, {x, top, width}, parts));
     for (const other of waits) {
       const from = xOf(data.batches[other].queue);
-      const [start, end, turn] = from < x ? [from + width, x, x - laneGap / 2] : [from, x + width, x + width + laneGap / 2];
+      const [start, end] = from < x ? [from + width, x] : [from, x + width];
+      const turn = end + (from < x ? -laneGap : laneGap) / 2;
       const d = `M${start} ${bottoms[other] - 3}H${turn}V${top + 14}H${end}`;
       parts.push(svg("path", {"class": "edge critical", d, "marker-end": "url(#arrow)"}));
     }
   });
-  const lanes = svg("svg", {width: queues.length * (width + laneGap) - laneGap + 32, height: greatest(bottoms) + 20}, parts);
+  const size = {width: queues.length * (width + laneGap) - laneGap + 32, height: greatest(bottoms) + 20};
+  const lanes = svg("svg", size, [arrowhead(), ...parts]);
   return {
     content: timed ? [timeline((byId("view").offsetWidth - 18) * (state.zoom.queues ?? 1)), lanes] : [lanes],
     legend: [...kindKeys(), barrierKey(), key("edge critical", "wait for another queue", "M0 8h18"),

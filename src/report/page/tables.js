@@ -37,7 +37,11 @@ function numberColumn(heading, value, text = String) {
  * @returns {Column}
  */
 function linkColumn(heading, target) {
-  return {heading, cell: (id) => target(id) < 0 ? [] : [link(target(id))], key: (id) => data.cards[target(id)]?.title ?? ""};
+  return {
+    heading,
+    cell: (id) => target(id) < 0 ? [] : [link(target(id))],
+    key: (id) => data.cards[target(id)]?.title ?? "",
+  };
 }
 
 /**
@@ -49,7 +53,10 @@ function tableView(ids, columns) {
   if (ids.length === 0) return emptyView(state.query ? "The search finds none." : "There are none.");
   const sorting = state.sorting[state.tab];
   const sortKey = sorting && columns[sorting.column]?.key;
-  if (sortKey) ids.sort((a, b) => (sorting.rising ? 1 : -1) * (Number(sortKey(a) > sortKey(b)) - Number(sortKey(a) < sortKey(b))));
+  if (sortKey) {
+    const sign = sorting.rising ? 1 : -1;
+    ids.sort((a, b) => sign * (Number(sortKey(a) > sortKey(b)) - Number(sortKey(a) < sortKey(b))));
+  }
   const headings = columns.map(({heading, number}, column) => {
     const cell = html("th", {class: number ? "number" : ""}, [heading]);
     const current = sorting?.column === column;
@@ -62,8 +69,9 @@ function tableView(ids, columns) {
   });
   const rows = ids.slice(0, mostRows).map((id) => html("tr", {"data-id": id},
       columns.map(({cell, number}) => html("td", {class: number ? "number" : ""}, cell(id)))));
-  const shown = ids.length > mostRows ? `These are the first ${mostRows} of ${ids.length}: search for the others. ` : "";
-  return {content: [html("table", {}, [html("tr", {}, headings), ...rows])], legend: [`${shown}Click a heading to sort.`]};
+  const shown = ids.length > mostRows ? `The first ${mostRows} of ${ids.length}: search for the others. ` : "";
+  const table = html("table", {}, [html("tr", {}, headings), ...rows]);
+  return {content: [table], legend: [`${shown}Click a heading to sort.`]};
 }
 
 /** @returns {View} */
@@ -73,20 +81,27 @@ function passesView() {
   /** @type {Column} */
   const notes = {
     heading: "note",
-    cell: (id) => data.passes[id].position < 0 ? data.cards[id].sections[0][1].flatMap((line) => [...lineNodes(line), " "]) :
-                                                 [data.passes[id].critical ? "on the critical path" : ""],
+    cell: (id) => {
+      if (data.passes[id].position >= 0) return [data.passes[id].critical ? "on the critical path" : ""];
+      const [, reasons] = data.cards[id].sections[0];
+      return reasons.flatMap((line) => [...lineNodes(line), " "]);
+    },
     key: (id) => data.passes[id].position < 0 ? 0 : data.passes[id].critical ? 1 : 2,
   };
+  const times = [
+    numberColumn("GPU", (id) => data.passes[id].time?.micros ?? -1, microsText),
+    numberColumn("CPU", (id) => data.passes[id].time?.cpu_micros ?? -1, (cpu) => cpu ? microsText(cpu) : "kept"),
+  ];
+  const source = textColumn("source", (id) => data.cards[id].source.split(/[/\\]/).pop() ?? "");
   const view = tableView([...data.order, ...culled].filter(isFound), [
     numberColumn("#", (id) => data.passes[id].position, (position) => String(position + 1)),
     linkColumn("pass", (id) => id),
     textColumn("kind", (id) => data.passes[id].kind),
     textColumn("queue", (id) => data.passes[id].queue || "culled"),
     numberColumn("step", (id) => data.passes[id].step),
-    ...(timed ? [numberColumn("GPU", (id) => data.passes[id].time?.micros ?? -1, microsText),
-                 numberColumn("CPU", (id) => data.passes[id].time?.cpu_micros ?? -1, (cpu) => cpu ? microsText(cpu) : "kept")] : []),
+    ...(timed ? times : []),
     notes,
-    ...(data.cards.some((card) => card.source) ? [textColumn("source", (id) => data.cards[id].source.replace(/.*[/\\]/, ""))] : []),
+    ...(data.cards.some((card) => card.source) ? [source] : []),
   ]);
   return {...view, timed};
 }
@@ -100,7 +115,8 @@ function barriersView() {
    */
   const useColumn = (side) => {
     const column = linkColumn(side, (id) => data.uses[at(id)[side]]?.pass ?? -1);
-    const access = (/** @type {number} */ id) => html("span", {class: "kind"}, [data.uses[at(id)[side]]?.access ?? "–"]);
+    const access = (/** @type {number} */ id) =>
+        html("span", {class: "kind"}, [data.uses[at(id)[side]]?.access ?? "–"]);
     return {...column, cell: (id) => [...column.cell(id), " ", access(id)]};
   };
   const ids = data.barriers.map((_, index) => barrierId(index));
