@@ -31,7 +31,11 @@ endforeach()
 
 # Other suites again, with their async passes on queues of their own. The first layer is nearest to the program.
 set(three_queues VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation:VK_LAYER_WEFT_queues WEFT_DEBUG=force-async)
-foreach(suite conformance conformance-threads random-replays)
+set(suites conformance conformance-threads random-replays)
+if(TARGET test-live)
+  list(APPEND suites live)
+endif()
+foreach(suite ${suites})
   add_dependencies(test-${suite} weft_queues_layer)
   weft_test_variant(${suite} three-queues ${three_queues})
   weft_find_queues_layer(${suite}@three-queues)

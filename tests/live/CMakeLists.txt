@@ -1,0 +1,27 @@
+if(NOT TARGET weft_inspector OR NOT TARGET weft_server)
+  weft_skipped_test(live "Dear ImGui or Boost is not installed")
+  return()
+endif()
+
+weft_test(live SOURCES live_test.cpp LIBRARIES weft::weft weft::inspector weft::report weft::server LABELS gpu)
+
+function(weft_has_clients result python)
+  execute_process(COMMAND ${python} -c "import selenium, websockets" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+find_program(WEFT_PYTHON python3 VALIDATOR weft_has_clients)
+foreach(tool chromium chromedriver dot)
+  find_program(WEFT_TOOL_${tool} ${tool})
+endforeach()
+if(NOT (WEFT_PYTHON AND WEFT_TOOL_chromium AND WEFT_TOOL_chromedriver AND WEFT_TOOL_dot AND TARGET weft-demo))
+  weft_skipped_test(browser "it needs the programs, Chromium, ChromeDriver, Graphviz, selenium and websockets")
+  return()
+endif()
+
+foreach(suite page server)
+  weft_add_test(${suite} "${WEFT_PYTHON};-B;${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.py")
+  set_tests_properties(${suite} PROPERTIES LABELS "gpu;browser" ENVIRONMENT WEFT_BIN=${PROJECT_BINARY_DIR}/bin)
+endforeach()
