@@ -147,7 +147,7 @@ Line waste_line(const Facts& facts, std::uint32_t index) {
 }
 
 Card advice_card(const Facts& facts) {
-  Card card{std::string(facts.file.name()), "frame"};
+  Card card{std::string(facts.file.name()), "summary and advice"};
   card.add("", summary(facts));
   card.add("What is slow", times(facts));
   card.add("What holds the memory peak", memory_peak(facts));
