@@ -56,7 +56,7 @@ Result<Gpu> capture_if_asked(Gpu gpu, const GpuOptions& options) {
   const auto capture = std::make_shared<Capture>();
   capture->path = variable("WEFT_CAPTURE");
   capture->log = options.log;
-  if (const std::string_view number = variable("WEFT_CAPTURE_FRAME"); !number.empty()) {
+  if (const std::string number(variable("WEFT_CAPTURE_FRAME")); !number.empty()) {
     const char* end = number.data() + number.size();
     if (std::from_chars(number.data(), end, capture->wanted).ptr != end || capture->wanted == 0) {
       return fail(ErrorCode::invalid_call, "WEFT_CAPTURE_FRAME is '{}', but must be a whole number from 1 on", number);

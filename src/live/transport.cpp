@@ -51,6 +51,8 @@ bool is_local(const Request& request) {
          (origins == 0 || (origins == 1 && request[http::field::origin] == "http://" + std::string(host)));
 }
 
+// NOLINTBEGIN(bugprone-unused-return-value): a socket that cannot be tuned or closed leaves nothing to be done.
+
 /// One request for the page, or one WebSocket client. It lives while an operation is pending. It reads the next
 /// message only when the last answer has gone out, so a client that does not read holds one answer and no more.
 class Connection : public std::enable_shared_from_this<Connection> {
@@ -172,6 +174,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Clock::time_point asked_;
   bool is_client_ = false;
 };
+
+// NOLINTEND(bugprone-unused-return-value)
 
 }  // namespace
 

@@ -50,7 +50,8 @@ class Drafter {
     std::vector<std::size_t> waiting(passes_);
     std::priority_queue<std::uint32_t, Indices, std::greater<>> ready;
     for (std::uint32_t pass = 0; pass < passes_; ++pass) {
-      if ((waiting[pass] = into_[pass].size()) == 0) {
+      waiting[pass] = into_[pass].size();
+      if (waiting[pass] == 0) {
         ready.push(pass);
       }
     }

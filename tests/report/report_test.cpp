@@ -259,8 +259,8 @@ std::string bad_drawing(const report::Facts& facts) {
   }
   for (const report::Drawing::Edge& edge : drawing.edges) {
     std::uint32_t row = drawing.nodes[edge.from].row;
-    if (row >= drawing.nodes[edge.to].row ||
-        std::ranges::any_of(edge.way, [&](double x) { return hits(++row, x, 25) != 0; })) {
+    const bool crosses = std::ranges::any_of(edge.way, [&](double x) { return hits(++row, x, 25) != 0; });
+    if (crosses || row >= drawing.nodes[edge.to].row) {
       return "edge: it points up, or crosses a node";
     }
   }
