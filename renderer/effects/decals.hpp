@@ -19,17 +19,11 @@ class Decals {
   void draw(weft::Frame& frame, weft::Image& hdr, const View& view, const Surfaces& surfaces, const Lighting& lighting,
             const std::vector<GpuDecal>& decals) const {
     frame.raster("decals", {.color = {hdr}},
-                 {{"view", view.block},
-                  {"depths", surfaces.depth},
-                  {"normals", surfaces.normals},
-                  {"sky", lighting.daylight.sky},
-                  {"environment", lighting.daylight.environment},
-                  {"cascades", lighting.shadows.cascades},
-                  {"shadow_map", lighting.shadows.image},
-                  {"shadow_sampler", weft::sampler::shadow},
-                  {"occlusion", lighting.occlusion},
-                  {"lights", lighting.lights},
-                  {"clusters", lighting.clusters}},
+                 join({lighting.bindings(),
+                       {{"view", view.block},
+                        {"depths", surfaces.depth},
+                        {"normals", surfaces.normals},
+                        {"occlusion", lighting.occlusion}}}),
                  [this, &decals](weft::Draw& draw) {
                    draw.pipeline(pipeline_);
                    for (const auto& [decal, texture] : decals) {

@@ -18,19 +18,13 @@ class Fog {
     weft::Image scattered = frame.image("scattered", froxels);
     weft::Image integrated = frame.image("integrated", froxels);
     frame.dispatch("scatter", scatter_,
-                   {{"view", view.block},
-                    {"sky", lighting.daylight.sky},
-                    {"environment", lighting.daylight.environment},
-                    {"cascades", lighting.shadows.cascades},
-                    {"shadow_map", lighting.shadows.image},
-                    {"shadow_sampler", weft::sampler::shadow},
-                    {"lights", lighting.lights},
-                    {"clusters", lighting.clusters},
-                    {"reach", scene.shadow_distance},
-                    {"density", scene.air.fog_density},
-                    {"height", scene.air.fog_height},
-                    {"radius", scene.air.fog_radius},
-                    {"result", weft::overwrite(scattered)}});
+                   join({lighting.bindings(),
+                         {{"view", view.block},
+                          {"reach", scene.shadow_distance},
+                          {"density", scene.air.fog_density},
+                          {"height", scene.air.fog_height},
+                          {"radius", scene.air.fog_radius},
+                          {"result", weft::overwrite(scattered)}}}));
     frame.dispatch("integrate", integrate_, {{"scattered", scattered}, {"result", weft::overwrite(integrated)}},
                    weft::threads(froxels.size.width, froxels.size.height));
     return integrated;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "renderer/bindings.hpp"
 #include "renderer/effects/prepass.hpp"
 #include "renderer/effects/shadows.hpp"
 #include "renderer/effects/sky.hpp"
@@ -13,6 +14,17 @@ struct Lighting {
   weft::Image occlusion;
   weft::StaticBuffer lights;
   weft::Buffer clusters;
+
+  /// All but `occlusion`, which only surfaces need: naming it would make the fog wait for it.
+  [[nodiscard]] std::array<weft::Binding, 7> bindings() const {
+    return {{{"sky", daylight.sky},
+             {"environment", daylight.environment},
+             {"cascades", shadows.cascades},
+             {"shadow_map", shadows.image},
+             {"shadow_sampler", weft::sampler::shadow},
+             {"lights", lights},
+             {"clusters", clusters}}};
+  }
 };
 
 /// Draws grass, objects and the sky into a new image. With several samples, Weft makes the multisampled images,
@@ -28,19 +40,7 @@ class MainPass {
                        const Lighting& lighting, std::uint32_t samples) const {
     weft::Image hdr = frame.image("hdr", {.format = format, .size = view.size});
     frame.raster("main", targets(hdr, samples),
-                 {{"view", view.block},
-                  weft::indirect(scene.instances.draws),
-                  weft::indirect(scene.patches.draws),
-                  {"instances", scene.instances.instances},
-                  {"patches", scene.patches.instances},
-                  {"sky", lighting.daylight.sky},
-                  {"environment", lighting.daylight.environment},
-                  {"cascades", lighting.shadows.cascades},
-                  {"shadow_map", lighting.shadows.image},
-                  {"shadow_sampler", weft::sampler::shadow},
-                  {"occlusion", lighting.occlusion},
-                  {"lights", lighting.lights},
-                  {"clusters", lighting.clusters}},
+                 join({scene.bindings(view), lighting.bindings(), {{"occlusion", lighting.occlusion}}}),
                  [this, scene, &sky, eye = view.camera.eye()](weft::Draw& draw) {
                    lit_.draw(draw, scene, sky, eye, weft::Fill::solid);
                  });
@@ -51,13 +51,7 @@ class MainPass {
   weft::Image draw_unlit(weft::Frame& frame, const View& view, const VisibleScene& scene, const Sky& sky,
                          const Daylight& daylight, std::uint32_t samples, weft::Fill fill) const {
     weft::Image colors = frame.image("base colors", {.format = format, .size = view.size});
-    frame.raster("main unlit", targets(colors, samples),
-                 {{"view", view.block},
-                  weft::indirect(scene.instances.draws),
-                  weft::indirect(scene.patches.draws),
-                  {"instances", scene.instances.instances},
-                  {"patches", scene.patches.instances},
-                  {"sky", daylight.sky}},
+    frame.raster("main unlit", targets(colors, samples), join({scene.bindings(view), {{"sky", daylight.sky}}}),
                  [this, scene, &sky, eye = view.camera.eye(), fill](weft::Draw& draw) {
                    unlit_.draw(draw, scene, sky, eye, fill);
                  });

@@ -12,6 +12,15 @@ struct VisibleScene {
   const GpuGrass* grass;
   Visible instances;
   Visible patches;
+
+  /// What `ObjectPainter` and `GrassPainter` need of a pass.
+  [[nodiscard]] std::array<weft::Binding, 5> bindings(const View& view) const {
+    return {{{"view", view.block},
+             weft::indirect(instances.draws),
+             weft::indirect(patches.draws),
+             {"instances", instances.instances},
+             {"patches", patches.instances}}};
+  }
 };
 
 /// The nearest solid surface at each pixel, with one sample. See surfaces.glsl.
@@ -33,12 +42,7 @@ class Prepass {
     frame.raster("prepass",
                  {.color = {{surfaces.normals, weft::clear()}, {surfaces.motion, weft::clear()}},
                   .depth = {surfaces.depth, weft::clear_depth(0)}},
-                 {{"view", view.block},
-                  weft::indirect(scene.instances.draws),
-                  weft::indirect(scene.patches.draws),
-                  {"instances", scene.instances.instances},
-                  {"patches", scene.patches.instances}},
-                 [this, scene](weft::Draw& draw) {
+                 scene.bindings(view), [this, scene](weft::Draw& draw) {
                    grass_.draw(draw, *scene.grass, scene.patches);
                    objects_.draw_solid(draw, *scene.objects, scene.instances);
                  });

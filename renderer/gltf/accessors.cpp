@@ -78,7 +78,7 @@ void read_accessor(const tinygltf::Model& file, int index, const Store& store) {
       file, index,
       {indices.bufferView, std::size_t(indices.byteOffset), std::size_t(count), 1, indices.componentType, false},
       [&](std::size_t, std::size_t, double place) {
-        if (!(place >= 0 && place < static_cast<double>(accessor.count))) {
+        if (std::isnan(place) || place < 0 || place >= static_cast<double>(accessor.count)) {
           throw std::runtime_error(item("accessor", index) + " has a sparse index beyond its end");
         }
         places.push_back(static_cast<std::size_t>(place));

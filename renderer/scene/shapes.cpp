@@ -54,9 +54,9 @@ void add_branch(Mesh& mesh, Random& random, float height, float length, int twig
 void add_sheet(Mesh& mesh, glm::uvec2 quads, const std::function<Vertex(glm::vec2)>& at) {
   // The border gives the vertices at the edge the normals that a neighbouring sheet has there.
   const std::uint32_t stride = quads.x + 3;
-  std::vector<Vertex> bordered;
-  for (std::uint32_t i = 0; i < stride * (quads.y + 3); ++i) {
-    bordered.push_back(at((glm::vec2(i % stride, i / stride) - 1.0F) / glm::vec2(quads)));
+  std::vector<Vertex> bordered(std::size_t{stride} * (quads.y + 3));
+  for (std::uint32_t i = 0; i < bordered.size(); ++i) {
+    bordered[i] = at((glm::vec2(i % stride, i / stride) - 1.0F) / glm::vec2(quads));
   }
   for (std::uint32_t y = 0; y <= quads.y; ++y) {
     for (std::uint32_t x = 0; x <= quads.x; ++x) {

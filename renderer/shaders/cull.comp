@@ -31,7 +31,8 @@ bool is_visible(uint instance) {
   float away = distance(sphere.origin, eye);
   bool visible = away >= sphere.distances.x && away < sphere.distances.y;
   mat4 rows = transpose(clip_from_world);
-  vec4 planes[6] = {rows[3] + rows[0], rows[3] - rows[0], rows[3] + rows[1], rows[3] - rows[1], rows[3] - rows[2], rows[2]};
+  vec4 planes[6] = {rows[3] + rows[0], rows[3] - rows[0], rows[3] + rows[1], rows[3] - rows[1],
+                    rows[3] - rows[2], rows[2]};
   for (int i = 0; i < 6; ++i) {
     visible = visible && dot(planes[i], vec4(sphere.center, 1.0)) >= -sphere.radius * length(planes[i].xyz);
   }

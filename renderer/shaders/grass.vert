@@ -92,9 +92,9 @@ void main() {
 #else
   vec3 green = mix(vec3(0.045, 0.13, 0.018), vec3(0.13, 0.23, 0.025), kind.w);
   color = mix(green, vec3(0.36, 0.29, 0.09), saturate(ground.z * (0.4 + t) + (kind.z - 0.75) * t));
-  if (flower && level > 0u) {
-    vec3 petals = kind.y < 0.5 ? vec3(0.85, 0.82, 0.72) : kind.y < 0.75 ? vec3(0.85, 0.55, 0.04) : vec3(0.36, 0.2, 0.75);
-    color = level > 1u ? petals : color;
+  if (flower && level > 1u) {
+    vec3 petals = kind.y < 0.75 ? vec3(0.85, 0.55, 0.04) : vec3(0.36, 0.2, 0.75);
+    color = kind.y < 0.5 ? vec3(0.85, 0.82, 0.72) : petals;
   }
 #endif
 #ifdef LIT

@@ -52,8 +52,8 @@ Reflection shade(Surface surface, vec2 uv) {
   vec3 head_on = mix(vec3(0.04), surface.color, surface.metallic);
   float edge = grazing(saturate(dot(surface.normal, to_eye))) * square(1.0 - surface.roughness);
   vec3 mirrored = normalize(mix(reflect(-to_eye, surface.normal), surface.normal, 0.9 * square(surface.roughness)));
-  Reflection sum = Reflection(sky_light(surface.normal, 1.0) * surface.occlusion,
-                              sky_light(mirrored, surface.roughness) * mix(head_on, vec3(1.0), edge) * surface.occlusion);
+  vec3 reflected = sky_light(mirrored, surface.roughness) * mix(head_on, vec3(1.0), edge);
+  Reflection sum = Reflection(sky_light(surface.normal, 1.0) * surface.occlusion, reflected * surface.occlusion);
 
   // A normal map must not catch the sun on a side that faces away from it.
   float facing = dot(surface.mesh_normal, sky.sun);

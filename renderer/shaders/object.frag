@@ -16,7 +16,8 @@ vec3 lit_color(vec3 base, float cover) {
       Surface(world_position, mapped_normal(normal), normal, base, finish.x, finish.y, open, material.translucency);
   Reflection light = shade(surface, gl_FragCoord.xy / view.size);
   vec3 glow = material.emissive * read_map(emissive_kind, emissive_map, emissive_sampler).rgb;
-  return behind_haze(light.diffuse * cover + (light.specular + glow) * (is_glass() ? 1.0 : cover), cover, world_position);
+  vec3 color = light.diffuse * cover + (light.specular + glow) * (is_glass() ? 1.0 : cover);
+  return behind_haze(color, cover, world_position);
 }
 
 void main() {

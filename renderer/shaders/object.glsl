@@ -50,6 +50,7 @@ vec3 mapped_normal(vec3 normal) {
 
 // Metalness and roughness.
 vec2 metal_rough() {
-  return vec2(material.metallic, material.roughness) * read_map(metal_rough_kind, metal_rough_map, metal_rough_sampler).bg;
+  vec4 texel = read_map(metal_rough_kind, metal_rough_map, metal_rough_sampler);
+  return vec2(material.metallic, material.roughness) * texel.bg;
 }
 #endif

@@ -17,7 +17,8 @@ void main() {
   vec3 direction = normalize(ray(uv));
   float toward = dot(direction, sky.sun);
   vec3 clear_sky = sky_radiance(direction);
-  vec3 color = clear_sky + sky.sun_color * (30.0 * smoothstep(0.99992, 0.99996, toward) + 0.0003 * phase(toward, 0.975));
+  float disc_and_halo = 30.0 * smoothstep(0.99992, 0.99996, toward) + 0.0003 * phase(toward, 0.975);
+  vec3 color = clear_sky + sky.sun_color * disc_and_halo;
 
   // One curved layer of clouds. Where it is thinner towards the sun, it is lit.
   vec2 at = direction.xz / (max(direction.y, 0.0) + 0.12) * vec2(0.09, 0.14) + view.time * vec2(0.0008, 0.0003);
