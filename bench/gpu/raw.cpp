@@ -34,7 +34,7 @@ Raw::Raw(const vulkan::Handles& handles, vulkan::DeviceQueue queue) : device_(ha
   WEFT_BENCH_LOAD(handles, vkGetPhysicalDeviceProperties)(handles.physical_device, &properties);
   WEFT_BENCH_LOAD(handles, vkGetPhysicalDeviceMemoryProperties)(handles.physical_device, &memory_);
   tick_micros_ = properties.limits.timestampPeriod / 1000.0;
-  for (std::uint32_t lane = 0; lane < most_lanes; ++lane) {
+  for (std::uint32_t lane = 0; lane < pools_.size(); ++lane) {
     pools_[lane] = create(vk.CreateCommandPool, vk.DestroyCommandPool,
                           {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = queue.family});
     const VkCommandBufferAllocateInfo info{
@@ -263,6 +263,8 @@ std::pair<double, double> Raw::wait() {
 }
 
 Times Raw::run_lanes(std::uint32_t lanes, const std::function<void()>& record) {
+  std::ranges::rotate(pools_, pools_.begin() + most_lanes);
+  std::ranges::rotate(commands_, commands_.begin() + most_lanes);
   const Stopwatch watch;
   record();
   const double recording = watch.micros();

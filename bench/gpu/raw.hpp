@@ -146,8 +146,9 @@ class Raw {
   VkQueue queue_;
   VkPhysicalDeviceMemoryProperties memory_{};
   double tick_micros_ = 0;
-  std::array<VkCommandPool, most_lanes> pools_{};
-  std::array<VkCommandBuffer, most_lanes> commands_{};
+  /// Those of this frame, then those of the other frame in flight: no renderer records to what it has just submitted.
+  std::array<VkCommandPool, 2 * most_lanes> pools_{};
+  std::array<VkCommandBuffer, 2 * most_lanes> commands_{};
   VkFence fence_ = VK_NULL_HANDLE;
   VkQueryPool timestamps_ = VK_NULL_HANDLE;
   VkSampler sampler_ = VK_NULL_HANDLE;
