@@ -1,5 +1,6 @@
 // Declaring a frame's resources.
 
+#include <algorithm>
 #include <cmath>
 
 #include "graph/imports.hpp"
