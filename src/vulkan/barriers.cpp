@@ -151,6 +151,25 @@ VkPipelineStageFlags2 native_stages(Stage stages, Queue queue) {
   return scopes[index_of(queue)][index_of(stages)].stages;
 }
 
+void issue_indirect_apart(PFN_vkCmdPipelineBarrier2 issue, VkCommandBuffer commands, const VkDependencyInfo& call) {
+  VkAccessFlags2 reads = call.memoryBarrierCount != 0 ? call.pMemoryBarriers->dstAccessMask : 0;
+  for (const VkBufferMemoryBarrier2& buffer : std::span(call.pBufferMemoryBarriers, call.bufferMemoryBarrierCount)) {
+    reads |= buffer.dstAccessMask;
+  }
+  if (call.imageMemoryBarrierCount == 0 ||
+      (reads & (VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_2_MEMORY_READ_BIT)) == 0) {
+    issue(commands, &call);
+    return;
+  }
+  VkDependencyInfo images = call;
+  images.memoryBarrierCount = 0;
+  images.bufferMemoryBarrierCount = 0;
+  issue(commands, &images);
+  VkDependencyInfo rest = call;
+  rest.imageMemoryBarrierCount = 0;
+  issue(commands, &rest);
+}
+
 void BarrierStore::reset(const Structure& frame, std::span<rhi::Resource* const> resources, std::size_t barriers) {
   declarations_ = frame.resources.data();
   resources_ = resources.empty() ? nullptr : resources.data();

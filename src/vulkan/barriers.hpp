@@ -10,6 +10,12 @@ namespace weft::vulkan {
 /// The Vulkan stages that a set of Weft's stands for on a queue.
 VkPipelineStageFlags2 native_stages(Stage stages, Queue queue = Queue::graphics);
 
+inline constexpr std::uint32_t nvidia_vendor = 0x10DE;
+
+/// Issues `call`, in two parts if it has image barriers and also makes writes visible to indirect commands. When one
+/// call does both, NVIDIA's driver (seen with 580) lets a dispatch take its arguments before a copy has written them.
+void issue_indirect_apart(PFN_vkCmdPipelineBarrier2 issue, VkCommandBuffer commands, const VkDependencyInfo& call);
+
 /// What one barrier call is made of.
 struct BarrierCall {
   VkDependencyInfo info{.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO};

@@ -78,8 +78,16 @@ Status CommandList::begin(bool kept) {
 
 Status CommandList::end() { return WEFT_VK(*vk_, vkEndCommandBuffer, handle_); }
 
+inline void CommandList::issue(const VkDependencyInfo& call) {
+  if (splits_indirect_) {
+    issue_indirect_apart(vk_->vkCmdPipelineBarrier2, handle_, call);
+  } else {
+    vk_->vkCmdPipelineBarrier2(handle_, &call);
+  }
+}
+
 void CommandList::barriers(const rhi::LoweredPlan& lowered, std::uint32_t step) {
-  vk_->vkCmdPipelineBarrier2(handle_, &static_cast<const Lowering&>(lowered).call(step));
+  issue(static_cast<const Lowering&>(lowered).call(step));
 }
 
 void CommandList::barriers(const Structure& frame, std::span<const Barrier> barriers,
@@ -87,7 +95,7 @@ void CommandList::barriers(const Structure& frame, std::span<const Barrier> barr
   BarrierCall call;
   store_.reset(frame, resources, barriers.size());
   store_.translate(barriers, queue_, call);
-  vk_->vkCmdPipelineBarrier2(handle_, &call.info);
+  issue(call.info);
 }
 
 void CommandList::begin_scope(const rhi::LoweredPlan& lowered, std::uint32_t scope, const rhi::ClearValue* clears,

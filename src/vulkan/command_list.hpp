@@ -16,6 +16,7 @@ class CommandList final : public rhi::CommandList {
         vk_(&device.vk()),
         handle_(recording),
         queue_(queue),
+        splits_indirect_(device.facts().properties.vendorID == nvidia_vendor),
         store_(device.facts().families) {}
 
   Status create();
@@ -60,10 +61,13 @@ class CommandList final : public rhi::CommandList {
   void end_label() override;
 
  private:
+  void issue(const VkDependencyInfo& call);
+
   const Functions* vk_;
   VkCommandBuffer handle_;
   const Interface* bound_ = nullptr;
   Queue queue_;
+  bool splits_indirect_;
   Owned<VkCommandPool, &Functions::vkDestroyCommandPool> pool_;
   BarrierStore store_;
   std::string label_;

@@ -7,6 +7,7 @@
 #include "runtime/native.hpp"
 #include "support/gpu_test.hpp"
 #include "support/thread_per_job.hpp"
+#include "weft/frame_file.hpp"
 #include "weft/replay.hpp"
 #include "weft/verify.hpp"
 
@@ -83,6 +84,31 @@ TEST_F(RandomReplays, AnAsyncReadIsOverOnceItsFrameHasBeenWaitedFor) {
   sketch.pass("replace", PassKind::compute, {{data, Access::storage_write}}, PassFlags::side_effect);
   Graph graph = gpu().make_graph({.plan = {.force_async = true}, .frames_in_flight = 1, .verify = true});
   EXPECT_OK(Replayer(gpu()).run(graph, Declared(sketch).structure(), 3));
+}
+
+// Shrunk from a random frame. With NVIDIA's driver, the dispatch took the arguments that the first pass wrote.
+TEST_F(RandomReplays, ADispatchTakesItsArgumentsFromTheLatestCopy) {
+  const Result<FrameFile> file = FrameFile::parse(R"({"version": 1,
+    "resources": [
+      {"name": "texels", "type": "image", "format": "rgba16_float", "size": [4, 4], "imported": true},
+      {"name": "arguments", "type": "buffer", "bytes": 64},
+      {"name": "result", "type": "buffer", "bytes": 256, "imported": true}],
+    "passes": [
+      {"name": "first", "kind": "copy", "uses": [
+        {"resource": "texels", "access": "copy_src"}, {"resource": "arguments", "access": "copy_dst"}]},
+      {"name": "second", "kind": "copy", "uses": [
+        {"resource": "texels", "access": "copy_dst"}, {"resource": "arguments", "access": "copy_dst"}]},
+      {"name": "dispatch", "kind": "compute", "uses": [
+        {"resource": "arguments", "access": "indirect"}, {"resource": "texels", "access": "sampled"},
+        {"resource": "result", "access": "storage_write"}]}]})");
+  ASSERT_OK(file);
+  Replayer replayer(gpu());
+  Graph serial = gpu().make_graph({.plan = serial_plan});
+  const Result<ReplayResult> with_first = replayer.run(serial, file->structure(), 1);
+  const Result<ReplayResult> first_culled = replayer.run(gpu().graph(), file->structure(), 1);
+  ASSERT_OK(with_first);
+  ASSERT_OK(first_culled);
+  EXPECT_EQ(with_first->checksum, first_culled->checksum);
 }
 
 /// A frame, and its twin for the serial reference.

@@ -44,6 +44,24 @@ class Barriers : public testing::Test {
   BarrierCall call_{};
 };
 
+TEST_F(Barriers, OnNvidiaThoseForIndirectArgumentsFollowTheImagesInACallOfTheirOwn) {
+  // How many global and image barriers each call has.
+  using Calls = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
+  const auto calls_for = [this](const std::vector<Barrier>& barriers) {
+    Calls calls;
+    const auto note = [](VkCommandBuffer log, const VkDependencyInfo* call) {
+      reinterpret_cast<Calls*>(log)->emplace_back(call->memoryBarrierCount, call->imageMemoryBarrierCount);
+    };
+    issue_indirect_apart(note, reinterpret_cast<VkCommandBuffer>(&calls), lower(barriers));
+    return calls;
+  };
+  const Barrier arguments = barrier(data, Access::copy_dst, Access::indirect);
+  const Barrier texels = barrier(color, Access::copy_dst, Access::sampled);
+  EXPECT_EQ(calls_for({arguments, texels}), (Calls{{0, 1}, {1, 0}}));
+  EXPECT_EQ(calls_for({arguments}), (Calls{{1, 0}}));
+  EXPECT_EQ(calls_for({barrier(data, Access::copy_dst, Access::uniform), texels}), (Calls{{1, 1}}));
+}
+
 TEST_F(Barriers, ThoseThatChangeNoLayoutFoldIntoOne) {
   const VkDependencyInfo& call = lower(
       {barrier(data, Access::copy_dst, Access::indirect), barrier(color, Access::storage_write, Access::storage_read)});
