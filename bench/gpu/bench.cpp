@@ -35,6 +35,8 @@ std::vector<Times> Bench::race(const std::vector<std::function<Times()>>& conten
   const Stopwatch watch;
   for (int round = 0; round < least_rounds || (round < most_rounds && watch.micros() < budget_micros); ++round) {
     for (std::size_t i = 0; i < contenders.size(); ++i) {
+      // Neither frame in flight is left cold by the other contenders.
+      contenders[i]();
       contenders[i]();
       samples[i].push_back(contenders[i]());
     }
