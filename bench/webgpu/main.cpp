@@ -3,6 +3,8 @@
 
 #include <webgpu/wgpu.h>
 
+#include <ctime>
+
 #include "../gpu/bench.hpp"
 #include "webgpu/api.hpp"
 
@@ -19,6 +21,26 @@ constexpr std::uint32_t uniform_stride = 256;
 constexpr std::uint32_t material_count = 64;
 constexpr Goal within_a_tenth{1.1};
 constexpr ImageDesc picture{Format::rgba8_unorm, {side, side}};
+
+/// The time that this thread has run. Unlike the clock, it stands still while a software driver's threads take the
+/// core.
+double thread_micros() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) * 1e6 + static_cast<double>(now.tv_nsec) / 1e3;
+}
+
+/// Declares a frame, submits it and waits for it.
+template <class Declare>
+Times run_weft(Graph& graph, Declare declare) {
+  const double start = thread_micros();
+  Frame frame = graph.frame();
+  declare(frame);
+  must(frame.submit());
+  const double cpu = thread_micros() - start;
+  must(graph.wait());
+  return {.cpu = cpu};
+}
 
 /// WebGPU objects made by hand on Weft's device.
 class Hand {
@@ -47,7 +69,7 @@ class Hand {
   /// Records a frame, submits it and waits for it.
   template <class Record>
   Times run(Record record) const {
-    const Stopwatch watch;
+    const double start = thread_micros();
     {
       const Owned<WGPUCommandEncoder> encoder(wgpuDeviceCreateCommandEncoder(device, nullptr));
       record(encoder.get());
@@ -55,9 +77,9 @@ class Hand {
       WGPUCommandBuffer handle = commands.get();
       wgpuQueueSubmit(queue.get(), 1, &handle);
     }
-    const double cpu = watch.micros();
+    const double cpu = thread_micros() - start;
     wgpuDevicePoll(device, 1, nullptr);
-    return {.cpu = cpu, .wall = watch.micros()};
+    return {.cpu = cpu};
   }
 
   WGPUDevice device;
@@ -118,7 +140,7 @@ void bench_filters(Bench& bench) {
   std::uint32_t weft_frames = 0;
   const auto by_weft = [&] {
     ++weft_frames;
-    return run_frame(bench.gpu.graph(), [&](Frame& frame) {
+    return run_weft(bench.gpu.graph(), [&](Frame& frame) {
       const Image start = frame.import(source);
       for (std::uint32_t chain = 0; chain < chain_count; ++chain) {
         Image last = start;
@@ -227,7 +249,7 @@ void bench_sprites(Bench& bench, std::uint32_t passes, std::uint32_t draws) {
   const Pipeline pipeline =
       gpu.pipeline({.vertex = Shader::glsl(sprite_vertex), .fragment = Shader::glsl(sprite_fragment)});
   const auto by_weft = [&] {
-    return run_frame(bench.gpu.graph(), [&](Frame& frame) {
+    return run_weft(bench.gpu.graph(), [&](Frame& frame) {
       for (std::uint32_t pass = 0; pass < passes; ++pass) {
         Image target = frame.import(targets[pass]);
         frame.raster("sprites", {.color = {{target, clear()}}}, {}, [&](Draw& draw) {
