@@ -18,6 +18,7 @@ namespace {
 /// Raise it whenever `translate`, `specialise` or an entry's layout changes what the disk holds.
 constexpr int cache_version = 1;
 constexpr std::string_view cache_kind = "shaders";
+constexpr std::uint64_t most_cache_bytes = std::uint64_t{256} << 20U;
 
 Words words_of(std::string_view bytes) {
   Words words(bytes.size() / 4);
@@ -173,6 +174,7 @@ Compiler::Found Compiler::cached(const std::string& key, const Input& input, boo
   seen.insert(seen.end(), entry->includes.begin(), entry->includes.end());
   WEFT_TRY(std::move(made));
   if (on_disk) {
+    std::call_once(trimmed_, [this] { disk_.trim(cache_kind, most_cache_bytes); });
     disk_.save(cache_kind, key, entry->encode());
   }
   return shelf->entry = std::move(entry);

@@ -66,6 +66,7 @@ class Compiler {
 
   CompilerOptions options_;
   DiskCache disk_;
+  std::once_flag trimmed_;
   std::mutex mutex_;
   std::unordered_map<std::string, std::shared_ptr<Shelf>> shelves_;
   std::atomic<std::uint64_t> translations_ = 0;

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <tuple>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -16,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t seal_size = 16;
+constexpr std::size_t hash_digits = 16;
 
 std::optional<std::string> read_file(const std::string& path) {
   std::error_code error;
@@ -100,11 +101,11 @@ std::string DiskCache::path_of(std::string_view kind, std::string_view key) cons
 
 std::optional<std::string> DiskCache::load(std::string_view kind, std::string_view key) const {
   std::optional<std::string> bytes = folder_.empty() ? std::nullopt : read_file(path_of(kind, key));
-  if (!bytes || bytes->size() < seal_size ||
-      !bytes->starts_with(seal(key, std::string_view(*bytes).substr(seal_size)))) {
+  if (!bytes || bytes->size() < hash_digits ||
+      !bytes->starts_with(seal(key, std::string_view(*bytes).substr(hash_digits)))) {
     return std::nullopt;
   }
-  bytes->erase(0, seal_size);
+  bytes->erase(0, hash_digits);
   return bytes;
 }
 
@@ -124,6 +125,34 @@ void DiskCache::save(std::string_view kind, std::string_view key, std::string_vi
   }
   if (!file || error) {
     fs::remove(temporary, error);
+  }
+}
+
+void DiskCache::trim(std::string_view kind, std::uint64_t most_bytes) const {
+  if (folder_.empty()) {
+    return;
+  }
+  std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> entries;
+  std::uintmax_t total = 0;
+  std::error_code error;
+  for (fs::directory_iterator entry(fs::path(folder_) / kind, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    // The folder is the user's choice, and may hold other things.
+    const std::string stem = entry->path().filename().string().substr(0, hash_digits);
+    std::error_code gone;
+    const std::uintmax_t bytes = entry->file_size(gone);
+    if (!gone && stem.size() == hash_digits && stem.find_first_not_of("0123456789abcdef") == std::string::npos) {
+      entries.emplace_back(entry->last_write_time(gone), bytes, entry->path());
+      total += bytes;
+    }
+  }
+  if (total <= most_bytes) {
+    return;
+  }
+  std::ranges::sort(entries);
+  for (auto oldest = entries.begin(); total > most_bytes / 2; ++oldest) {
+    fs::remove(std::get<2>(*oldest), error);
+    total -= std::get<1>(*oldest);
   }
 }
 

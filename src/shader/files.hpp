@@ -55,6 +55,8 @@ class DiskCache {
   [[nodiscard]] std::optional<std::string> load(std::string_view kind, std::string_view key) const;
   /// Replaces the entry in one step, so that no reader sees half of it.
   void save(std::string_view kind, std::string_view key, std::string_view bytes) const;
+  /// If the entries of a kind take more than `most_bytes`, removes the oldest until they take half of that.
+  void trim(std::string_view kind, std::uint64_t most_bytes) const;
 
  private:
   [[nodiscard]] std::string path_of(std::string_view kind, std::string_view key) const;

@@ -312,6 +312,23 @@ TEST_F(Cache, ADamagedEntryIsReplaced) {
   EXPECT_THAT(start(), testing::Pair(2, 0));
 }
 
+TEST_F(Cache, TrimmingRemovesEntriesAndNothingElse) {
+  const shader::DiskCache disk(folder_.path("cache"));
+  const std::string foreign = folder_.write("cache/kind/notes.txt", std::string(9000, 'x'));
+  const auto kept = [&] {
+    return std::ranges::count_if(std::string("abcdefgh"),
+                                 [&](char key) { return disk.load("kind", {&key, 1}).has_value(); });
+  };
+  for (const char key : std::string("abcdefgh")) {
+    disk.save("kind", {&key, 1}, std::string(984, key));
+  }
+  disk.trim("kind", 8000);
+  EXPECT_EQ(kept(), 8);
+  disk.trim("kind", 6000);
+  EXPECT_EQ(kept(), 3);
+  EXPECT_TRUE(std::filesystem::exists(foreign));
+}
+
 TEST_F(Cache, AFolderThatCannotBeWrittenOnlyCostsTime) {
   folder_.write("cache", "a file is in the way");
   EXPECT_THAT(start(), testing::Pair(2, 1));
