@@ -2,6 +2,7 @@
 
 #include "base/failure.hpp"
 #include "base/numbers.hpp"
+#include "rhi/rules.hpp"
 
 namespace weft::detail {
 
@@ -42,7 +43,7 @@ bool covers_mip(const Region& region, const ImageShape& shape) {
   return region.size == mip_extent(shape.size, region.range.first_mip);
 }
 
-std::uint32_t copied_block_bytes(Format format) { return info(format).stencil ? 4 : info(format).block_bytes; }
+std::uint32_t copied_block_bytes(Format format) { return rhi::copied_bytes(info(format)); }
 
 Rows::Rows(const Region& region, Format format, std::uint32_t alignment) {
   const std::uint32_t block = info(format).block_size;
