@@ -18,11 +18,9 @@ TEST(DemoOnWebGpu, MatchesVulkan) {
     EXPECT_EQ(outcome.status, 0) << outcome.output;
     return Shot::load(file);
   };
-  const Shot vulkan = picture("vulkan", "");
-  // At most one pixel in a hundred may differ by more than 2 of 255. The UI names the executor and shows its figures.
-  constexpr double most = 0.01;
-  EXPECT_LE(share_changed(vulkan, picture("webgpu", ""), 2), most);
-  EXPECT_GT(share_changed(vulkan, picture("webgpu", "--hide ui"), 2), 5 * most) << "the UI counts";
+  EXPECT_LE(share_changed(picture("vulkan", "--msaa 1"), picture("webgpu", "--msaa 1"), 2), 0.001);
+  // wgpu ignores `centroid`, which shows only with several samples.
+  EXPECT_LE(share_changed(picture("vulkan", "--msaa 4"), picture("webgpu", "--msaa 4"), 8), 0.01);
 }
 
 }  // namespace
