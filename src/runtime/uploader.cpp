@@ -10,8 +10,6 @@ namespace {
 constexpr std::uint64_t batch_bytes = std::uint64_t{32} << 20U;
 constexpr std::uint32_t batch_passes = 4096;
 
-constexpr std::uint32_t flushes_kept_idle = 32;
-
 }  // namespace
 
 Uploader::Uploader(DeviceState& device) : device_(&device) {}
@@ -28,7 +26,7 @@ void Uploader::fill(const std::shared_ptr<ResourceState>& resource, const Import
   if (!frame_) {
     frame_.emplace(graph_->begin_frame());
   }
-  active_ = true;
+  state_ = State::queued;
   queued_.push_back(resource);
   queued_bytes_ += bytes;
   declare(*frame_, import(*graph_, resource.get(), options, {}));
@@ -38,15 +36,13 @@ void Uploader::fill(const std::shared_ptr<ResourceState>& resource, const Import
   }
 }
 
-Status Uploader::flush_active() {
+Status Uploader::flush_now() {
   Owners failed;
   const std::lock_guard lock(mutex_);
   if (frame_) {
     return submit(failed);
   }
-  if (++idle_flushes_ > flushes_kept_idle) {
-    release_if_idle();
-  }
+  release_if_idle();
   return {};
 }
 
@@ -67,6 +63,7 @@ Status Uploader::submit(Owners& failed) {
   queued_.clear();
   queued_bytes_ = 0;
   idle_flushes_ = 0;
+  state_ = State::staged;
   return status;
 }
 
@@ -78,7 +75,7 @@ void Uploader::release_staging() {
 void Uploader::release_if_idle() {
   if (graph_ && !frame_ && graph_->idle()) {
     graph_.reset();
-    active_ = false;
+    state_ = State::empty;
   }
 }
 

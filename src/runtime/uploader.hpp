@@ -30,7 +30,11 @@ class Uploader {
             const Fill& declare);
 
   /// Submits what is queued. Staging memory that several calls in a row have not needed is released.
-  Status flush() { return active_.load() ? flush_active() : Status{}; }
+  Status flush() {
+    const State state = state_.load();
+    const bool due = state == State::queued || (state == State::staged && ++idle_flushes_ > flushes_kept_idle);
+    return due ? flush_now() : Status{};
+  }
   /// Releases the staging memory, if the GPU has finished with it.
   void release_staging();
 
@@ -38,19 +42,21 @@ class Uploader {
   /// Resources may lose their last owner here, and with them the device, so this must outlive the lock.
   using Owners = std::vector<std::shared_ptr<ResourceState>>;
 
-  Status flush_active();
+  enum class State : std::uint8_t { empty, queued, staged };
+  static constexpr std::uint32_t flushes_kept_idle = 32;
+
+  Status flush_now();
   Status submit(Owners& failed);
   void release_if_idle();
 
   DeviceState* device_;
   std::mutex mutex_;
-  /// Whether anything is queued or staged.
-  std::atomic<bool> active_ = false;
+  std::atomic<State> state_ = State::empty;
   std::unique_ptr<GraphState> graph_;
   std::optional<Frame> frame_;
   std::vector<std::weak_ptr<ResourceState>> queued_;
   std::uint64_t queued_bytes_ = 0;
-  std::uint32_t idle_flushes_ = 0;
+  std::atomic<std::uint32_t> idle_flushes_ = 0;
 };
 
 }  // namespace weft::detail
