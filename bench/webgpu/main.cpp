@@ -241,6 +241,7 @@ Owned<WGPURenderPipeline> sprite_pipeline(const Hand& hand, WGPUBindGroupLayout 
 void bench_sprites(Bench& bench, std::uint32_t passes, std::uint32_t draws) {
   const Gpu& gpu = bench.gpu;
   std::vector<Texture> materials;
+  materials.reserve(material_count);
   for (std::uint32_t i = 0; i < material_count; ++i) {
     materials.push_back(gpu.texture("material", {Format::rgba8_unorm, {1, 1}}, bytes_of(0xFF000000U + i * 0x030201U)));
   }

@@ -22,7 +22,7 @@ constexpr std::uint64_t most_cache_bytes = std::uint64_t{256} << 20U;
 
 Words words_of(std::string_view bytes) {
   Words words(bytes.size() / 4);
-  std::copy_n(bytes.data(), words.size() * 4, reinterpret_cast<char*>(words.data()));
+  std::copy_n(bytes.begin(), words.size() * 4, reinterpret_cast<char*>(words.data()));
   return words;
 }
 

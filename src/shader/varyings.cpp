@@ -49,6 +49,7 @@ std::string label(const Varying& varying) {
 
 Failure not_given(const Reflection& producer, const Varying& input) {
   std::vector<std::string> names;
+  names.reserve(producer.outputs.size());
   for (const Varying& output : producer.outputs) {
     names.push_back(label(output));
   }

@@ -153,7 +153,7 @@ void split_varyings(Binary& binary, shader::Stages stage) {
   for (Instruction& variable : binary.instructions()) {
     const bool is_variable = variable.op == spv::OpVariable;
     const bool output = is_variable && storage_of(variable) == spv::StorageClassOutput;
-    if (!output && !(is_variable && storage_of(variable) == spv::StorageClassInput)) {
+    if (!is_variable || (!output && storage_of(variable) != spv::StorageClassInput)) {
       continue;
     }
     const Instruction& type = binary.definition(binary.definition(variable.type).operands[1]);
