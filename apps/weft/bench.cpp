@@ -16,7 +16,7 @@ constexpr std::array<const char*, 2> form_names{"plain", "named"};
 /// Every frame in flight has its storage after this many.
 constexpr std::uint32_t cold_frames = 4;
 
-/// The means of the warm frames.
+/// What a warm frame takes.
 struct Cost {
   double micros = 0;
   double allocations = 0;
@@ -30,10 +30,28 @@ Status repeat(std::uint32_t frames, F one_frame) {
   return {};
 }
 
+/// The median time of frames that each find the GPU idle, so that no wait for it is counted.
 template <class F>
-Result<Cost> measure(std::uint32_t frames, F one_frame) {
+Result<Cost> measure_singly(Graph& graph, std::uint32_t frames, F one_frame) {
+  std::vector<double> micros(frames);
+  const std::uint64_t allocations = allocation_count();
+  for (double& time : micros) {
+    WEFT_TRY(graph.wait());
+    const inspect::Stopwatch watch;
+    WEFT_TRY(one_frame());
+    time = watch.micros();
+  }
+  const double each = static_cast<double>(allocation_count() - allocations) / frames;
+  return Cost{inspect::median(std::move(micros)), each};
+}
+
+template <class F>
+Result<Cost> measure(Graph& graph, bool real_gpu, std::uint32_t frames, F one_frame) {
   const std::uint32_t warm = frames > cold_frames ? frames - cold_frames : 1;
   WEFT_TRY(repeat(frames - warm, one_frame));
+  if (real_gpu) {
+    return measure_singly(graph, warm, one_frame);
+  }
   // bench/run has callgrind count the instructions between the two calls of this function.
   const std::uint64_t allocations = allocation_count();
   const inspect::Stopwatch watch;
@@ -42,20 +60,22 @@ Result<Cost> measure(std::uint32_t frames, F one_frame) {
 }
 
 template <class F>
-Result<Cost> measure(Graph& graph, Case which, std::uint32_t frames, F declare) {
+Result<Cost> measure(Gpu& gpu, Case which, std::uint32_t frames, F declare) {
+  Graph& graph = gpu.graph();
+  const bool real_gpu = gpu.info().backend != "null";
   const auto submit = [&] {
     Frame frame = graph.frame();
     declare(frame);
     return frame.submit();
   };
   if (which == Case::cached) {
-    return measure(frames, submit);
+    return measure(graph, real_gpu, frames, submit);
   }
   if (which == Case::rerun) {
     WEFT_TRY(submit());
-    return measure(frames, [&] { return graph.rerun(); });
+    return measure(graph, real_gpu, frames, [&] { return graph.rerun(); });
   }
-  return measure(frames, [&] {
+  return measure(graph, real_gpu, frames, [&] {
     Frame frame = graph.frame();
     declare(frame);
     return frame.plan();
@@ -71,13 +91,14 @@ class BenchCommand final : public Command {
     arguments.text("--backend", gpu_options_.backend, "The executor; null leaves only the library's own cost");
     arguments.choice("--form", form_, {form_names.begin(), form_names.end()},
                      "Lists of uses with empty callbacks, or dispatches and draws with named bindings");
+    arguments.flag("--reuse", reuse_, "Keep the commands of passes given as data, as a program does by default");
     arguments.flag("--json", json_, "Print one JSON object");
   }
 
   Result<Exit> run(const FrameFile& file) override {
     const Structure frame = file.structure();
     const auto which = static_cast<Case>(case_);
-    gpu_options_.graph.reuse_commands = false;
+    gpu_options_.graph.reuse_commands = reuse_;
     if (which == Case::plan) {
       gpu_options_.graph.cached_plans = 0;
     }
@@ -87,10 +108,10 @@ class BenchCommand final : public Command {
     Cost cost;
     if (form_ == 0) {
       const auto empty_body = [](std::uint32_t /*pass*/) { return [](Commands& /*commands*/) {}; };
-      WEFT_TRY_SET(cost, measure(gpu.graph(), which, frames_, [&](Frame& next) { plain.declare(next, empty_body); }));
+      WEFT_TRY_SET(cost, measure(gpu, which, frames_, [&](Frame& next) { plain.declare(next, empty_body); }));
     } else {
       WEFT_TRY_SET(NamedFrame named, NamedFrame::create(gpu, frame, plain));
-      WEFT_TRY_SET(cost, measure(gpu.graph(), which, frames_, [&](Frame& next) { named.declare(next); }));
+      WEFT_TRY_SET(cost, measure(gpu, which, frames_, [&](Frame& next) { named.declare(next); }));
     }
     WEFT_TRY(gpu.wait_idle());
     print_cost(gpu, frame.passes.size(), cost);
@@ -121,6 +142,7 @@ class BenchCommand final : public Command {
   unsigned case_ = static_cast<unsigned>(Case::cached);
   unsigned form_ = 0;
   std::uint32_t frames_ = 100;
+  bool reuse_ = false;
   bool json_ = false;
 };
 
