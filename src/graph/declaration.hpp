@@ -150,13 +150,13 @@ class Declaration : public PassTables {
   std::uint64_t latest(std::uint32_t resource);
 
   /// Fails the frame, unless it has failed already. The pass being declared, if any, is named.
-  [[gnu::cold]] void reject(Error error, Where where);
+  [[gnu::cold]] void reject(Error failure, Where where);
   template <class... Args>
   [[gnu::cold]] void reject(ErrorCode code, Where where, fmt::format_string<Args...> format, Args&&... args) {
     reject(make_error(code, format, std::forward<Args>(args)...), where);
   }
   /// Fails the frame with an error about a resource, whose name the message follows.
-  [[gnu::cold]] void reject_resource(std::uint64_t handle, Error error, Where where);
+  [[gnu::cold]] void reject_resource(std::uint64_t handle, Error failure, Where where);
 
   void destroy_later(void* callback, void (*destroy)(void*)) { destructors_.append() = {callback, destroy}; }
 

@@ -78,7 +78,7 @@ void declare_targets(Declaration& frame, const Targets& targets, StoredClear* cl
   const DepthTarget& depth = targets.depth;
   if (depth.start == Start::clear) {
     clears[color.size()] = store(depth.value);
-    if (!(depth.value.depth >= 0 && depth.value.depth <= 1)) {
+    if (!is_depth(depth.value.depth)) {
       frame.reject(ErrorCode::invalid_command, where, "depth is cleared to {}, outside 0 to 1", depth.value.depth);
     }
   }

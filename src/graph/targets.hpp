@@ -8,6 +8,9 @@ inline StoredClear store(ClearColor color) { return {color.bits, index_of(color.
 
 inline StoredClear store(ClearDepth depth) { return {{std::bit_cast<std::uint32_t>(depth.depth), depth.stencil}}; }
 
+/// Whether a number lies from 0 to 1, which one that is not a number does not.
+constexpr bool is_depth(float value) { return value >= 0 && value <= 1; }
+
 /// How many clear values the record of a pass with these targets holds.
 inline std::size_t clear_count(const Targets& targets) {
   bool clears = targets.depth.start == Start::clear;

@@ -208,7 +208,7 @@ void Encoder::clear_image(Image target, const StoredClear& value, bool depth, Ra
   range = resolve(range, shape);
   if (info(shape.format).depth != depth) {
     refuse(depth ? "to a depth, since it holds colours" : "to a colour, since it holds depth");
-  } else if (depth && !(level >= 0 && level <= 1)) {
+  } else if (depth && !is_depth(level)) {
     refuse("to a depth outside 0 to 1");
   } else if (info(shape.format).block_size > 1) {
     refuse("since it is compressed");

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/targets.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/encoder.hpp"
 
@@ -392,8 +393,7 @@ void Encoder::viewport(Rect area, float min_depth, float max_depth) {
   const auto fits = [most](std::int64_t from, std::int64_t size) {
     return size > 0 && size <= most && from >= -2 * most && from + size < 2 * most;
   };
-  if (!fits(area.x, area.width) || !fits(area.y, area.height) ||
-      !(min_depth >= 0 && min_depth <= 1 && max_depth >= 0 && max_depth <= 1)) {
+  if (!fits(area.x, area.width) || !fits(area.y, area.height) || !is_depth(min_depth) || !is_depth(max_depth)) {
     fail(ErrorCode::invalid_command, {}, "a viewport of {}x{} at ({}, {}) with depths {} to {} is out of range",
          area.width, area.height, area.x, area.y, min_depth, max_depth);
   }

@@ -18,14 +18,15 @@ class Landscape : public PictureTest {
   }
 
   /// With WEFT_UPDATE_REFERENCES set, it writes the reference instead.
-  static void expect_like_reference(const Shot& shot, const std::string& name) {
+  void expect_like_reference(const Shot& shot, const std::string& name) {
     const std::string path = WEFT_REFERENCES "/" + name + ".png";
     if (std::getenv("WEFT_UPDATE_REFERENCES") != nullptr) {
       ASSERT_TRUE(shot.save(path));
     }
-    // Drivers differ on which pixels a blade of grass covers, but hardly on their colours.
+    // Drivers differ on which pixels a blade of grass covers, but hardly on their colours. The references are
+    // lavapipe's, and a GPU's filtering moves more pixels by a little.
     const Shot reference = Shot::load(path);
-    EXPECT_LT(share_changed(shot, reference, 6), 0.03) << name;
+    EXPECT_LT(share_changed(shot, reference, 6), gpu().info().software ? 0.03 : 0.1) << name;
     EXPECT_LT(share_changed(shot, reference, 40), 0.005) << name;
   }
 };

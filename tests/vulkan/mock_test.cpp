@@ -76,7 +76,7 @@ TEST_F(Selection, NamesWhatIsNotInstalled) {
                          ErrorCode::unsupported, {"VK_X_none"}));
   const auto old_loader = [](VkInstance, const char*) -> PFN_vkVoidFunction { return nullptr; };
   EXPECT_TRUE(fails_with(vulkan::create({}, {.loader = old_loader}), ErrorCode::no_device, {"1.3"}));
-  EXPECT_TRUE(fails_with(Gpu::create({.backend = "glide"}), ErrorCode::unsupported, {"glide", "vulkan, null"}));
+  EXPECT_TRUE(fails_with(Gpu::create({.backend = "glide"}), ErrorCode::unsupported, {"glide", "vulkan", "null"}));
 }
 
 TEST_F(Selection, TakesOnlyDedicatedFamiliesThatCanCopyAnyRegion) {
