@@ -157,8 +157,8 @@ class NamedFrame::Builder {
     } else {
       others.insert(others.end(), work.indirects.begin(), work.indirects.end());
     }
-    const bool fullscreen = work.colors.size() == 1 && !work.depth && !pass.call.vertices[0] && !pass.call.indirect &&
-                            !pass.targets.side_effect;
+    const bool fullscreen = work.colors.size() == 1 && work.colors[0].range.layer_count == 1 && !work.depth &&
+                            !pass.call.vertices[0] && !pass.call.indirect && !pass.targets.side_effect;
     pass.form = fullscreen ? Form::fullscreen : Form::draw;
 
     PipelineDesc desc{.fragment = Shader::glsl(idle_fragment_shader(bind(work, others, pass), work.colors))};

@@ -101,6 +101,10 @@ Buffer Frame::import(const LastingBuffer& buffer, const ImportOptions& options, 
 
 Image Frame::acquire(const Window& window, Where where) {
   Declaration& frame = graph_->declaration;
+  if (!open_) [[unlikely]] {
+    detail::reject_late(frame, where);
+    return {};
+  }
   frame.repeatable = false;
   detail::WindowState* state = window.state();
   const Result<rhi::Image*> acquired =
@@ -148,6 +152,10 @@ void Frame::present(Image screen, Where where) {
 
 HistoryImages Frame::history(Name name, History& history, const ImageDesc& desc, Where where) {
   Declaration& frame = graph_->declaration;
+  if (!open_) [[unlikely]] {
+    detail::reject_late(frame, where);
+    return {};
+  }
   frame.repeatable = false;
   std::shared_ptr<detail::HistoryState>& state = Internals::shared(history);
   if (!state) {
@@ -160,6 +168,8 @@ HistoryImages Frame::history(Name name, History& history, const ImageDesc& desc,
   const ImageShape shape = shape_in(frame, desc, where);
   const bool left_out = state->graph == graph_->id() && state->frame != graph_->stats.frames;
   bool valid = state->valid && !left_out;
+  // A history that is new or was reset has no graph. It gets one here, so that submitting can tell a later reset.
+  state->graph = state->graph != 0 ? state->graph : graph_->id();
   detail::HistoryUse& use = frame.histories.emplace_back(detail::HistoryUse{state, state->images});
   for (LastingImage& image : use.images) {
     if (!usable(image.state()) || image.shape() != shape || &image.state()->object->owner() != &graph_->device.rhi()) {
@@ -262,6 +272,14 @@ Frame::Group::~Group() {
 }
 
 Structure Frame::structure() const { return graph_->declaration.structure(); }
+
+Error detail::reject_late(Declaration& frame, Where where) {
+  Error error = make_error(ErrorCode::invalid_call,
+                           "something is declared in a frame that has ended, or was begun while another was open");
+  frame.reject(error, where);
+  error.where = where;
+  return error;
+}
 
 std::uint64_t detail::import(GraphState& graph, ResourceState* state, const ImportOptions& options, Where where) {
   Declaration& frame = graph.declaration;

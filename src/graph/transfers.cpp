@@ -78,6 +78,13 @@ class CopyPass {
   detail::Where where_;
 };
 
+/// A ticket that has failed, for a frame that is not open.
+[[gnu::cold]] Readback late_readback(detail::GraphState& graph, detail::Where where) {
+  const auto ticket = std::make_shared<detail::ReadbackState>(graph.device, detail::Rows{}, 0);
+  ticket->failed(detail::reject_late(graph.declaration, where));
+  return detail::Internals::own<Readback>(ticket);
+}
+
 /// Whether a fullscreen pass can fill this image from another.
 bool check_drawable(Declaration& frame, Name pass, Image image, detail::Where where) {
   const ImageShape shape = frame.shape_of(image.bits, where);
@@ -204,6 +211,9 @@ void Frame::upload(Name name, Image& target, Bytes texels, const Region& region,
 }
 
 Readback Frame::readback(Name name, Buffer source, Where where) {
+  if (!open_) [[unlikely]] {
+    return late_readback(*graph_, where);
+  }
   CopyPass pass(*this, name, Transfer::Kind::copy_buffer, where);
   const std::uint64_t size = bytes(source, where);
   pass.arguments.part.bytes = align_up<std::uint64_t>(size, 4);
@@ -212,6 +222,9 @@ Readback Frame::readback(Name name, Buffer source, Where where) {
 }
 
 Readback Frame::readback(Name name, Image source, const Region& region, Where where) {
+  if (!open_) [[unlikely]] {
+    return late_readback(*graph_, where);
+  }
   CopyPass pass(*this, name, Transfer::Kind::copy_to_buffer, where);
   const Region read = pass.resolve(source, region).value_or(Region{});
   const detail::Rows rows(read, graph_->declaration.shape_of(source.bits, where).format,

@@ -21,6 +21,15 @@ StoredClear poison_for(Format format) {
   return store(info(format).scalar == Scalar::floating ? clear(bright, 0, bright, 1) : clear_integer(111, 77, 111, 77));
 }
 
+/// The size that a valid buffer was asked to have. Data has no padding to leave out.
+std::uint64_t unpadded_bytes(const BufferRef& reference, const FrameObjects& objects) {
+  switch (reference.kind) {
+    case BufferRef::Kind::declared: return objects.decl(Version{reference.bits}.resource()).bytes;
+    case BufferRef::Kind::fixed: return static_cast<const BufferState*>(reference.object)->decl.bytes;
+    default: return whole_size;
+  }
+}
+
 }  // namespace
 
 rhi::ClearValue clear_value(const StoredClear& stored, Format format) {
@@ -126,7 +135,12 @@ void Encoder::copy_buffer(const BufferRef& source, Buffer target, BufferCopy par
   shifted.offset += std::min(part.from, limits::resource_bytes + 4);
 
   const Span from = buffer(shifted, Access::copy_src, part.bytes == whole_size ? 0 : part.bytes, 4, where);
-  const std::uint64_t bytes = part.bytes == whole_size ? from.bytes : part.bytes;
+  std::uint64_t bytes = part.bytes;
+  if (bytes == whole_size) {
+    // The rest of the source ends before its padding.
+    const std::uint64_t size = from ? unpadded_bytes(source, recording_->objects()) : 0;
+    bytes = std::min(from.bytes, size - std::min(size, from.spot.offset));
+  }
   const Span to = buffer({target, part.to}, Access::copy_dst, bytes, 4, where);
   if (failed() || bytes == 0) {
     return;

@@ -359,7 +359,7 @@ Status GraphState::commit() {
   }
   for (const HistoryUse& use : declaration.histories) {
     HistoryState& history = *use.state;
-    history.valid = use.kept;
+    history.valid = use.kept && history.graph != 0;  // It has none if it was reset during the frame.
     history.graph = id_;
     history.frame = stats.frames;
     history.images = {use.images[use.kept ? 1 : 0], use.images[use.kept ? 0 : 1]};

@@ -16,6 +16,10 @@ Status prepare(ReadyPass& ready, const Command& command, const Script& script, c
     ready.pipeline = build.kernel.get();
   } else if (op.scope == no_index) {
     return fail(ErrorCode::invalid_command, "it draws, but has no target");
+  } else if (command.kind == Command::Kind::fullscreen && script.scopes[op.scope].size.depth > 1) {
+    return fail(ErrorCode::invalid_command,
+                "its target has {} layers, and a fullscreen pass draws to one: say which with weft::layer(n)",
+                script.scopes[op.scope].size.depth);
   } else {
     WEFT_TRY_SET(ready.pipeline, build.variant(variant_for(script, *objects.frame, op)));
   }

@@ -276,6 +276,8 @@ std::uint64_t StaticBuffer::bytes() const { return *this ? state()->decl.bytes :
 void History::reset() {
   if (*this) {
     state()->valid = false;
+    // This tells a frame that is being declared with it not to make it valid again.
+    state()->graph = 0;
   }
 }
 

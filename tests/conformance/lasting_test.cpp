@@ -280,6 +280,19 @@ TEST_F(Histories, StartAfreshAtFirstAfterAResizeAndAfterAReset) {
   EXPECT_EQ(step(2), Floats{3});
 }
 
+TEST_F(Histories, AResetDuringAFrameCountsForTheNext) {
+  for (int round = 0; round < 2; ++round) {
+    {
+      Frame frame = gpu().frame();
+      frame.keep(advance(frame).current);
+      history.reset();
+      ASSERT_OK(frame.submit());
+    }
+    EXPECT_EQ(step(), Floats{1});
+    EXPECT_EQ(step(), Floats{2});
+  }
+}
+
 TEST_F(Histories, KeepingAloneKeepsTheWriterAlive) {
   for (int i = 0; i < 4; ++i) {
     Frame frame = gpu().frame();

@@ -1,5 +1,7 @@
 // Mistakes in bindings and commands.
 
+#include <array>
+#include <cstdint>
 #include <stdexcept>
 
 #include "conformance/misuse.hpp"
@@ -264,6 +266,47 @@ TEST_F(Misuse, AFailedFrameLeavesItsWindowUsable) {
   Image screen = frame().acquire(window);
   frame().raster("clear", {.color = {{screen, clear(unpack(red))}}});
   EXPECT_EQ(run(frame(), screen), Words{red});
+}
+
+TEST_F(Misuse, AFullscreenPassOverSeveralLayers) {
+  Image array = frame().import(gpu().image("array", {Format::rgba8_unorm, {2, 2}, 1, 3}));
+  faulty().fullscreen("paint", paint(), array, {{"tint", unpack(red)}});
+  if (gpu().info().features.layered_targets) {
+    expect(invalid_command, "paint", "", "3 layers");
+  } else {
+    expect(unsupported, "paint", "");
+  }
+}
+
+TEST_F(Misuse, ACopyThatWouldWriteItsSourcesPadding) {
+  faulty().copy("declared", frame().import(gpu().buffer("odd", 6)), words);
+  expect(invalid_command, "declared", "words", "6 bytes");
+
+  const StaticBuffer fixed = gpu().static_buffer("odd", counting<std::uint8_t>(7));
+  frame().pass("fixed", {.kind = PassKind::copy}, {{words, Access::copy_dst_part}},
+               [&](Commands& commands) { faulty(commands).copy(fixed, words); });
+  expect(invalid_command, "fixed", "words", "7 bytes");
+}
+
+TEST_F(Misuse, ReadingBackAfterSubmitting) {
+  ASSERT_OK(frame().submit());
+  const std::array tickets{frame().readback("late", words), frame().readback("late", picture)};
+  ASSERT_OK(gpu().frame().submit());
+  for (const Readback& ticket : tickets) {
+    EXPECT_TRUE(ticket.ready());
+    EXPECT_TRUE(fails_with(ticket.wait(), invalid_call, {"ended"}));
+  }
+}
+
+TEST_F(Misuse, AWindowOrAHistoryAfterSubmittingIsNoPartOfTheNextFrame) {
+  const Window window = gpu().window({.width = 1, .height = 1});
+  History history;
+  ASSERT_OK(frame().submit());
+  EXPECT_FALSE(frame().acquire(window));
+  EXPECT_FALSE(frame().history("late", history, rgba8(1, 1)).current);
+  Frame next = gpu().frame();
+  EXPECT_FALSE(next.history("in time", history, rgba8(1, 1)).valid);
+  EXPECT_OK(next.submit());
 }
 
 TEST_F(Misuse, DeclaringInACallback) {
