@@ -41,7 +41,7 @@ void Encoder::record(const Chunk& chunk, rhi::CommandList& list) {
   }
 }
 
-[[gnu::always_inline]] inline void Encoder::begin_scope(const Op& op, rhi::Continuation continuation) {
+void Encoder::begin_scope(const Op& op, rhi::Continuation continuation) {
   if (op.clears) {
     begin_clearing_scope(op, continuation);
   } else {
@@ -110,7 +110,7 @@ void Encoder::record_plainly(std::span<const Op> ops) {
   const rhi::LoweredPlan& lowered = *recording_->instance->lowered;
   for (const Op& op : ops) {
     if (!op.bare) {
-      if (op.parts != 1) [[unlikely]] {
+      if (op.unusual) [[unlikely]] {
         record_in_full(op, {0, op.parts});
         if (failed()) {
           return;
@@ -121,7 +121,7 @@ void Encoder::record_plainly(std::span<const Op> ops) {
         list_->barriers(lowered, op.step);
       }
       if (op.begins_scope) {
-        begin_scope(op, {});
+        list_->begin_scope(lowered, op.scope, nullptr, {});
       }
     }
     run_body(op, bodies[op.pass]);

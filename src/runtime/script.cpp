@@ -115,6 +115,7 @@ class Writer {
       op.ends_scope = op.scope != no_index && plan_.scopes[op.scope].passes.end() == position + 1;
       op.clears = op.begins_scope && std::ranges::count(plan_.scopes[op.scope].attachments.of(plan_.attachments),
                                                         LoadOp::clear, &Attachment::load) != 0;
+      op.unusual = op.clears || op.parts != 1;
       op.bare = op.step == no_index && !op.begins_scope && op.parts == 1;
       if (op.scope == no_index || op.begins_scope) {
         units.emplace_back(empty).ops.first = count_of(script_.ops);

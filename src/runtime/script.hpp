@@ -27,6 +27,8 @@ struct Op {
   std::uint16_t parts = 1;  ///< 0 without a pass.
   /// It is just one call of a pass: no barrier, and no scope begins.
   bool bare = false;
+  /// It clears, or is not exactly one call of a pass.
+  bool unusual = true;
   bool begins_scope = false;
   bool clears = false;  ///< Its scope begins with a clear.
   bool ends_scope = false;
