@@ -59,10 +59,11 @@ find_file(WEFT_DRIVER_system-lavapipe lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json PAT
 find_file(WEFT_DRIVER_swiftshader vk_swiftshader_icd.json PATHS /usr/lib/chromium NO_DEFAULT_PATH)
 
 # Runs bin/test-NAME on the system's lavapipe and on SwiftShader too.
+# Further arguments are variables of the environment.
 function(weft_test_on_other_drivers name)
   foreach(driver system-lavapipe swiftshader)
     if(WEFT_DRIVER_${driver})
-      weft_test_variant(${name} ${driver} VK_DRIVER_FILES=${WEFT_DRIVER_${driver}} WEFT_DEVICE=)
+      weft_test_variant(${name} ${driver} VK_DRIVER_FILES=${WEFT_DRIVER_${driver}} WEFT_DEVICE= ${ARGN})
     else()
       weft_skipped_test(${name}@${driver} "the driver is not installed")
     endif()

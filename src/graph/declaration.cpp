@@ -91,7 +91,7 @@ std::string Declaration::name_of(std::uint64_t handle) const {
 
 std::size_t Declaration::import_place(const rhi::Resource& object) const {
   const std::size_t mask = import_table_.size() - 1;
-  std::size_t place = (object.id() * 0x9E3779B97F4A7C15U >> 32U) & mask;
+  std::size_t place = (reinterpret_cast<std::uintptr_t>(&object) * 0x9E3779B97F4A7C15U >> 32U) & mask;
   while (import_table_[place] != no_index && imports[import_table_[place]].object != &object) {
     place = (place + 1) & mask;
   }
@@ -115,13 +115,33 @@ void Declaration::add_import(const Import& import) {
   }
 }
 
+void Declaration::note_version(std::uint32_t resource, std::uint32_t number) {
+  // Placeholders may form a loop, which no chain as long as the frame leaves.
+  for (std::uint32_t hops = 0; hops < resources.size(); ++hops) {
+    latest_[resource] = std::max(latest_[resource], number);
+    const Version target = resources[resource].target;
+    if (target.foreign()) {
+      return;
+    }
+    resource = target.resource();
+    number += target.number();
+  }
+}
+
+void Declaration::fulfil(std::uint32_t placeholder, Version target) {
+  resources[placeholder].target = target;
+  if (placeholder < latest_.size() && latest_[placeholder] != 0) {
+    latest_.resize(resources.size());
+    note_version(placeholder, latest_[placeholder]);
+  }
+}
+
 std::uint64_t Declaration::latest(std::uint32_t resource) {
   latest_.resize(resources.size());
   for (; uses_seen_ < uses.size(); ++uses_seen_) {
     const UseDecl& use = uses[uses_seen_];
     if (writes(use.access) && !use.version.foreign() && use.version.resource() < latest_.size()) {
-      std::uint32_t& number = latest_[use.version.resource()];
-      number = std::max(number, use.version.number() + 1);
+      note_version(use.version.resource(), use.version.number() + 1);
     }
   }
   return Version::of(resource, latest_[resource]).bits | stamp();

@@ -148,6 +148,8 @@ class Declaration : public PassTables {
   void add_import(const Import& import);
   /// The handle of the last version of a resource that any pass has made so far.
   std::uint64_t latest(std::uint32_t resource);
+  /// Says what a placeholder stands for.
+  void fulfil(std::uint32_t placeholder, Version target);
 
   /// Fails the frame, unless it has failed already. The pass being declared, if any, is named.
   [[gnu::cold]] void reject(Error failure, Where where);
@@ -187,6 +189,8 @@ class Declaration : public PassTables {
   [[gnu::cold]] void reject_constant();
   const ResourceDecl* follow(std::uint64_t handle, Where where);
   [[nodiscard]] std::size_t import_place(const rhi::Resource& object) const;
+  /// Notes that a pass makes this version, and so one of whatever the resource stands for.
+  void note_version(std::uint32_t resource, std::uint32_t number);
   void destroy_callbacks();
 
   std::uint64_t next_handle_ = 0;

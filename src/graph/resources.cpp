@@ -49,7 +49,7 @@ void fulfil_placeholder(Declaration& frame, std::uint64_t placeholder, std::uint
   } else if (resource->target.bits != ResourceDecl::unfulfilled.bits) {
     frame.reject_resource(placeholder, make_error(ErrorCode::invalid_call, "is fulfilled twice"), where);
   } else {
-    resource->target.bits = actual ^ frame.stamp();
+    frame.fulfil(Version{placeholder}.resource(), {actual ^ frame.stamp()});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <utility>
 
 #include "runtime/device_state.hpp"
 #include "runtime/profiler.hpp"
@@ -28,6 +29,7 @@ Encoder::Encoder(DeviceState& device, const Recording& recording, std::uint32_t 
 
 void Encoder::record(const Chunk& chunk, rhi::CommandList& list) {
   list_ = &list;
+  sorted_for_ = nullptr;
   state_.pipeline = nullptr;
   part_ = 0;
   const std::span<const Op> ops = chunk.ops.of(recording_->script->ops);
@@ -207,6 +209,22 @@ rhi::CommandList& Encoder::native_list() {
   return *list_;
 }
 
+std::span<const UseDecl> Encoder::uses_to_search(std::uint32_t actual) {
+  constexpr std::size_t most_searched = 16;
+  const std::span<const UseDecl> uses = recording_->frame.uses_of(op_->pass);
+  if (uses.size() <= most_searched) [[likely]] {
+    return uses;
+  }
+  const auto resource_of = [&](const UseDecl& use) {
+    return recording_->plan->resources[use.version.resource()].actual;
+  };
+  if (std::exchange(sorted_for_, op_) != op_) {
+    sorted_uses_.assign(uses.begin(), uses.end());
+    std::ranges::sort(sorted_uses_, {}, resource_of);
+  }
+  return std::ranges::equal_range(sorted_uses_, actual, {}, resource_of);
+}
+
 rhi::Resource* Encoder::declared(std::uint64_t handle, ResourceKind kind, Access access, Range range, Where where,
                                  std::uint8_t stages) {
   const Recording& recording = *recording_;
@@ -218,7 +236,7 @@ rhi::Resource* Encoder::declared(std::uint64_t handle, ResourceKind kind, Access
   const std::vector<PlannedResource>& planned = recording.plan->resources;
   const std::uint32_t actual = planned[version.resource()].actual;
   bool mentioned = false;
-  for (const UseDecl& use : recording.frame.uses_of(op_->pass)) {
+  for (const UseDecl& use : uses_to_search(actual)) {
     if (planned[use.version.resource()].actual != actual || recording.frame.resources[actual].kind != kind) {
       continue;
     }

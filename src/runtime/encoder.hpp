@@ -118,6 +118,8 @@ class Encoder {
   void end_scope();
   void run_body(const Op& op, const PassBody& body);
   void tidy_up();
+  /// Uses of the current pass, among which are all of this resource.
+  std::span<const UseDecl> uses_to_search(std::uint32_t actual);
   [[gnu::cold]] void fail_with_exception();
   void run_command(const Command& command, ReadyPass& ready);
   bool check_command(const Command& command, ReadyPass& ready);
@@ -163,6 +165,9 @@ class Encoder {
   rhi::CommandList* list_ = nullptr;
   const Op* op_ = nullptr;
   std::uint32_t part_ = 0;
+  /// The uses of a pass that has many, by resource.
+  std::vector<UseDecl> sorted_uses_;
+  const Op* sorted_for_ = nullptr;
   ListState state_;
   bool viewport_changed_ = false;
   /// The last callback failed, chose a pipeline or changed the viewport.

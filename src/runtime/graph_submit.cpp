@@ -131,8 +131,12 @@ Status GraphState::record_own(Instance& instance) {
   }
   jobs_used_ = std::min(recording_.script->chunking.threads, count_of(pending_));
   if (jobs_used_ > 1) {
-    options_.jobs->run(
-        jobs_used_, [](void* graph, std::uint32_t job) { static_cast<GraphState*>(graph)->record_share(job); }, this);
+    try {
+      options_.jobs->run(
+          jobs_used_, [](void* graph, std::uint32_t job) { static_cast<GraphState*>(graph)->record_share(job); }, this);
+    } catch (...) {
+      return fail(ErrorCode::callback_failed, "the job system threw");
+    }
   } else if (jobs_used_ == 1) {
     record_share(0);
   }
@@ -140,7 +144,7 @@ Status GraphState::record_own(Instance& instance) {
 }
 
 void GraphState::record_share(std::uint32_t job) {
-  // Each job always takes the same chunks, so its cache of groups stays warm.
+  // While the same chunks are recorded, each job takes the same ones, so its cache of groups stays warm.
   Encoder& encoder = *encoders_[job];
   for (std::size_t i = job; i < pending_.size() && !encoder.failed(); i += jobs_used_) {
     const Pending& work = pending_[i];

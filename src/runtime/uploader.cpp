@@ -23,6 +23,10 @@ void Uploader::fill(const std::shared_ptr<ResourceState>& resource, const Import
   if (!graph_) {
     graph_ = std::make_unique<GraphState>(*device_, nullptr, GraphOptions{.frames_in_flight = 3, .cached_plans = 0});
   }
+  if (frame_ && queued_bytes_ + bytes > batch_bytes) {
+    // A large resource goes alone, so that others do not fail with it if there is no room to stage it.
+    static_cast<void>(submit(failed));
+  }
   if (!frame_) {
     frame_.emplace(graph_->begin_frame());
   }

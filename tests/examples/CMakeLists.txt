@@ -10,5 +10,8 @@ weft_test(examples SOURCES examples_test.cpp LIBRARIES PkgConfig::stb LABELS gpu
 get_directory_property(examples DIRECTORY ${PROJECT_SOURCE_DIR}/examples BUILDSYSTEM_TARGETS)
 add_dependencies(test-examples ${examples})
 
+# SwiftShader has no Xlib surfaces.
+weft_test_on_other_drivers(examples GTEST_FILTER=*Headless*)
+
 add_test(NAME triangle-is-short COMMAND sh -c "test $(grep -c '[^[:space:]]' triangle.cpp) -le 35"
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/examples)
