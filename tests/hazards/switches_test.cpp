@@ -148,7 +148,7 @@ TEST_P(Switches, PoisonShowsAnOverwriteThatWritesNothing) {
     const Readback from_image = frame.readback("image", picture);
     ASSERT_OK(frame.submit());
     EXPECT_THAT(values<std::uint32_t>(from_buffer), Each(honest ? 1U : 0xDEADBEEF));
-        // A hardware driver may drop the pattern when the image's first use discards its contents.
+    // A hardware driver may drop the pattern when the image's first use discards its contents.
     if (honest || gpu().info().software) {
       EXPECT_THAT(values<std::uint32_t>(from_image), Each(honest ? 0xFF00FF00 : 0xFFFF00FF));
     }
