@@ -7,6 +7,8 @@ function(weft_defaults target)
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                                              -Wno-missing-field-initializers)
   endif()
+  # Clang finds a deprecated call inside the stable sorts of GCC 12's standard library.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-error=deprecated-declarations>)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${WEFT_WERROR})
 endfunction()
 
