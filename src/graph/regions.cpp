@@ -43,12 +43,10 @@ bool covers_mip(const Region& region, const ImageShape& shape) {
   return region.size == mip_extent(shape.size, region.range.first_mip);
 }
 
-std::uint32_t copied_block_bytes(Format format) { return rhi::copied_bytes(info(format)); }
-
 Rows::Rows(const Region& region, Format format, std::uint32_t alignment) {
   const std::uint32_t block = info(format).block_size;
   count = std::uint64_t{divide_up(region.size.height, block)} * region.size.depth * region.range.layer_count;
-  bytes = divide_up(region.size.width, block) * copied_block_bytes(format);
+  bytes = divide_up(region.size.width, block) * rhi::copied_bytes(info(format));
   stride = align_up(bytes, alignment);
 }
 

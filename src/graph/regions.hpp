@@ -33,7 +33,4 @@ struct Rows {
   [[nodiscard]] std::uint64_t buffer_bytes() const { return count == 0 ? 0 : (count - 1) * stride + bytes; }
 };
 
-/// The bytes of one block of `format` in a buffer.
-std::uint32_t copied_block_bytes(Format format);
-
 }  // namespace weft::detail

@@ -4,6 +4,7 @@
 
 #include "graph/regions.hpp"
 #include "graph/targets.hpp"
+#include "rhi/rules.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/encoder.hpp"
 
@@ -113,7 +114,7 @@ Encoder::Span Encoder::rows_in(const BufferRef& reference, Access access, Image 
                                std::uint32_t& row_bytes, Where where) {
   const ImageShape& shape = texels.image->desc().shape;
   Rows rows(texels.region, shape.format, info_->limits.row_alignment);
-  const std::uint32_t unit = std::max(info_->limits.row_alignment, copied_block_bytes(shape.format));
+  const std::uint32_t unit = std::max(info_->limits.row_alignment, rhi::copied_bytes(info(shape.format)));
   if (shape.samples != 1) {
     fail_resource(image.bits,
                   make_error(ErrorCode::invalid_command,

@@ -5,19 +5,18 @@
 #include "graph/regions.hpp"
 #include "runtime/graph_state.hpp"
 #include "runtime/native.hpp"
+#include "runtime/ring.hpp"
 #include "runtime/uploader.hpp"
 
 namespace weft {
 
+using detail::buffer_reads;
 using detail::BufferState;
 using detail::DeviceState;
 using detail::ImageState;
 using detail::Internals;
 
 namespace {
-
-constexpr Usage buffer_reads =
-    Usage::uniform | Usage::storage | Usage::vertex | Usage::index | Usage::indirect | Usage::copy_src;
 
 ResourceFlags import_flags(bool shared) {
   return shared ? ResourceFlags::imported : ResourceFlags::imported | ResourceFlags::exclusive;

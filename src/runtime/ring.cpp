@@ -13,9 +13,6 @@ constexpr std::uint64_t least_block = std::uint64_t{64} << 10U;
 constexpr std::uint64_t usual_block = std::uint64_t{16} << 20U;
 constexpr std::uint32_t rounds_kept_idle = 64;
 
-constexpr Usage every_read =
-    Usage::uniform | Usage::storage | Usage::vertex | Usage::index | Usage::indirect | Usage::copy_src;
-
 }  // namespace
 
 Ring::Ring(rhi::Device& device)
@@ -34,7 +31,7 @@ Result<Ring::Piece> Ring::allocate(std::uint64_t bytes) {
     const std::uint64_t grown = std::min(least_block << std::min<std::size_t>(blocks_.size(), 8), usual_block);
     const std::uint64_t size = std::max(grown, std::min(std::bit_ceil(bytes), align_up(bytes, usual_block)));
     Block block;
-    WEFT_TRY_SET(block.buffer, device_->create_buffer({size, every_read, true, rhi::Host::upload}, {}));
+    WEFT_TRY_SET(block.buffer, device_->create_buffer({size, buffer_reads, true, rhi::Host::upload}, {}));
     WEFT_TRY_SET(block.memory, block.buffer->map());
     blocks_.push_back(std::move(block));
   }

@@ -10,6 +10,10 @@
 
 namespace weft::detail {
 
+/// Every way in which a pass can read a buffer.
+inline constexpr Usage buffer_reads =
+    Usage::uniform | Usage::storage | Usage::vertex | Usage::index | Usage::indirect | Usage::copy_src;
+
 /// Memory that the CPU writes and one frame reads. The same requests get the same places after each `rewind`.
 class Ring {
  public:
