@@ -7,6 +7,7 @@ option(WEFT_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TO
 option(WEFT_WERROR "Treat warnings as errors" OFF)
 option(WEFT_PLANNER_ONLY "Build weft::plan and nothing else" OFF)
 set(WEFT_EXTRA_PREFIX "" CACHE PATH "Where else to look for VMA and wgpu-native")
+set(WEFT_VKD3D_PREFIX "" CACHE PATH "Where else to look for vkd3d")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set_property(CACHE CMAKE_BUILD_TYPE PROPERTY VALUE Release)

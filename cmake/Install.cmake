@@ -12,6 +12,8 @@ function(weft_write_needs name file)
   set(package_of_tl::expected tl-expected)
   set(package_of_SPIRV-Tools-opt SPIRV-Tools-opt)
   set(package_of_spirv-cross-core spirv_cross_core)
+  set(package_of_spirv-cross-glsl spirv_cross_glsl)
+  set(package_of_spirv-cross-hlsl spirv_cross_hlsl)
   # Some builds of glslang link the optimiser without finding it.
   set(package_of_glslang::SPIRV SPIRV-Tools-opt glslang)
 

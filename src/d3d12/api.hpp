@@ -1,0 +1,71 @@
+#pragma once
+
+// Direct3D 12's declarations, from Windows' headers or from vkd3d's.
+
+// COM returns a struct through a pointer that follows `this`. GCC and Clang do that only if it is spelled out.
+#define WIDL_EXPLICIT_AGGREGATE_RETURNS
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+
+#ifdef _WIN32
+#include <d3d12.h>
+#else
+#include "d3d12/vkd3d_api.hpp"
+#endif
+
+#include <memory>
+#include <string_view>
+
+#include "base/failure.hpp"
+
+namespace weft::d3d12 {
+
+struct Release {
+  void operator()(IUnknown* object) const { object->Release(); }
+};
+
+/// Owns one reference to a COM object.
+template <class Interface>
+using Com = std::unique_ptr<Interface, Release>;
+
+/// Another reference to an object.
+template <class Interface>
+Com<Interface> share(Interface& object) {
+  object.AddRef();
+  return Com<Interface>(&object);
+}
+
+template <class Interface>
+const GUID& iid() {
+  return __uuidof(Interface);
+}
+
+/// What a call's failure means.
+[[gnu::cold]] Failure failure(HRESULT result, std::string_view call);
+
+inline Status check(HRESULT result, std::string_view call) {
+  return SUCCEEDED(result) ? Status{} : failure(result, call);
+}
+
+/// The object that `function` makes, given the last two arguments of a `Create` method.
+template <class Interface, class Function>
+Result<Com<Interface>> make(std::string_view call, const Function& function) {
+  void* object = nullptr;
+  WEFT_TRY(check(function(iid<Interface>(), &object), call));
+  return Com<Interface>(static_cast<Interface*>(object));
+}
+
+/// Another interface of an object, or null if it lacks that.
+template <class Interface>
+Com<Interface> query(IUnknown& object) {
+  void* other = nullptr;
+  return Com<Interface>(SUCCEEDED(object.QueryInterface(iid<Interface>(), &other)) ? static_cast<Interface*>(other)
+                                                                                   : nullptr);
+}
+
+inline std::string_view bytes_in(ID3DBlob& blob) {
+  return {static_cast<const char*>(blob.GetBufferPointer()), blob.GetBufferSize()};
+}
+
+}  // namespace weft::d3d12
