@@ -25,7 +25,7 @@ target_include_directories(weft-bench-gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(weft-bench-gpu PRIVATE weft_bench_views weft_inspect weft_weft Threads::Threads)
 
 if(TARGET weft_webgpu)
-  weft_program(weft-bench-webgpu webgpu/main.cpp gpu/bench.cpp)
+  weft_program(weft-bench-webgpu webgpu/main.cpp webgpu/hand.cpp webgpu/passes.cpp webgpu/draws.cpp gpu/bench.cpp)
   target_include_directories(weft-bench-webgpu PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(weft-bench-webgpu PRIVATE weft_weft weft_webgpu fmt::fmt)
 endif()
