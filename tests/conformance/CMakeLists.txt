@@ -7,6 +7,8 @@ weft_test(conformance LIBRARIES test_conformance LABELS gpu
                   lasting_test.cpp layouts_test.cpp misuse_commands_test.cpp misuse_structure_test.cpp targets_test.cpp
                   transfers_test.cpp)
 weft_test_on_other_drivers(conformance)
+# Debug names select another recording loop.
+weft_test_variant(conformance names WEFT_TEST_NAMES=1)
 
 weft_test(conformance-threads SOURCES threads_test.cpp LIBRARIES test_conformance LABELS gpu threads)
 weft_test_on_other_drivers(conformance-threads)
