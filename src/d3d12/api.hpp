@@ -44,7 +44,7 @@ const GUID& iid() {
 /// What a call's failure means.
 [[gnu::cold]] Failure failure(HRESULT result, std::string_view call);
 
-inline Status check(HRESULT result, std::string_view call) {
+inline Status outcome(HRESULT result, std::string_view call) {
   return SUCCEEDED(result) ? Status{} : failure(result, call);
 }
 
@@ -52,7 +52,7 @@ inline Status check(HRESULT result, std::string_view call) {
 template <class Interface, class Function>
 Result<Com<Interface>> make(std::string_view call, const Function& function) {
   void* object = nullptr;
-  WEFT_TRY(check(function(iid<Interface>(), &object), call));
+  WEFT_TRY(outcome(function(iid<Interface>(), &object), call));
   return Com<Interface>(static_cast<Interface*>(object));
 }
 

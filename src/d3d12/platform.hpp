@@ -55,7 +55,7 @@ class Platform {
       const std::string_view text = bytes_in(*message);
       return fail(ErrorCode::driver_error, "the root signature was refused: {}", text.substr(0, text.find('\0')));
     }
-    WEFT_TRY(check(result, "D3D12SerializeRootSignature"));
+    WEFT_TRY(outcome(result, "D3D12SerializeRootSignature"));
     return blob;
   }
 };

@@ -119,7 +119,7 @@ class Vkd3d final : public Platform {
     const HRESULT result = create_instance_(&info, &made);
     current_loan = nullptr;
     WEFT_TRY(std::move(loan.status));
-    WEFT_TRY(check(result, "vkd3d_create_instance"));
+    WEFT_TRY(outcome(result, "vkd3d_create_instance"));
     return Runtime(made, release_instance_);
   }
 
