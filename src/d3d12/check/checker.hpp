@@ -33,7 +33,7 @@ std::string_view to_string(Rule rule);
 struct Finding {
   Rule rule{};
   Id resource = 0;
-  std::uint32_t pass = 0;  ///< The last `Op::pass` ahead of it.
+  std::uint32_t pass = 0;  ///< The number of the last `Op::pass` ahead of it, or all ones.
   std::string message{};
 };
 
