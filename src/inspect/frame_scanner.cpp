@@ -147,7 +147,7 @@ class Scanner {
     if (cursor_.wanted_more && (!open_.empty() || skipped_ > 0)) {
       cause = "the file ends too early";
     }
-    stop_parsing(fmt::format("this is not valid JSON: {}, at {}", cause, excerpt(surroundings())));
+    stop_parsing(fmt::format("this is not valid JSON in UTF-8: {}, at {}", cause, excerpt(surroundings())));
     return false;
   }
 
@@ -301,9 +301,7 @@ std::optional<Problem> scan_frame_file(std::string_view text, RecordSink& sink) 
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     return Problem{{}, "the file is empty"};
   }
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.substr(0, 2).find('\0') < 2) {
-    return Problem{{}, "the file is not UTF-8; if it is UTF-16 or UTF-32 text, save it as UTF-8"};
-  }
+
   return Scanner(text, sink).run();
 }
 

@@ -10,7 +10,8 @@
 #include "base/numbers.hpp"
 #include "weft/plan.hpp"
 
-// The outer form of a frame file: JSON text goes in, and its objects come out one at a time, with no tree in between.
+// The outer form of a frame file. nlohmann/json parses it, and its events are sorted into one object at a time: its
+// tree has no line numbers, hides a repeated key, and takes many times the memory of a large file.
 
 namespace weft::inspect {
 

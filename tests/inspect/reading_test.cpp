@@ -168,7 +168,7 @@ TEST(FrameFileReading, RefusesEveryTruncation) {
 TEST(FrameFileReading, SaysWhatAFileIsIfNotAFrame) {
   EXPECT_TRUE(fails_with(parse(" \n"), ErrorCode::invalid_frame_file, {"empty"}));
   EXPECT_TRUE(fails_with(parse("[1]"), ErrorCode::invalid_frame_file, {"expected an object"}));
-  EXPECT_TRUE(fails_with(parse(std::string_view("\xFF\xFE{\0", 4)), ErrorCode::invalid_frame_file, {"UTF-16"}));
+  EXPECT_TRUE(fails_with(parse(std::string_view("\xFF\xFE{\0", 4)), ErrorCode::invalid_frame_file, {"JSON in UTF-8"}));
   const TempFolder folder;
   EXPECT_TRUE(
       fails_with(FrameFile::load(folder.path("none.json")), ErrorCode::file_error, {"none.json", "No such file"}));
