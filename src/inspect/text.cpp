@@ -7,6 +7,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <random>
 
 #include "base/failure.hpp"
 
@@ -20,10 +21,6 @@ std::array<std::string_view, N> names_of(F name) {
     names[i] = name(static_cast<E>(i));
   }
   return names;
-}
-
-bool needs_no_escape(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
 }
 
 /// How many letters must be added, dropped or changed to turn one word into the other, whatever their case.
@@ -59,9 +56,6 @@ std::span<const std::string_view> format_names() {
 }
 
 std::string json_string(std::string_view text) {
-  if (needs_no_escape(text)) {
-    return fmt::format("\"{}\"", text);
-  }
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
@@ -73,9 +67,7 @@ std::string json_list(std::span<const std::string> texts) {
   return list + ']';
 }
 
-std::string valid_utf8(std::string_view text) {
-  return needs_no_escape(text) ? std::string(text) : nlohmann::json::parse(json_string(text)).get<std::string>();
-}
+std::string valid_utf8(std::string_view text) { return nlohmann::json::parse(json_string(text)).get<std::string>(); }
 
 std::string printable(std::string_view text, bool keep_lines) {
   std::string shown;
@@ -125,16 +117,21 @@ std::string suggest(std::string_view word, std::span<const std::string_view> cho
 Status write_file(const std::string& path, std::string_view text) {
   namespace fs = std::filesystem;
   std::error_code error;
-  // Renaming would replace a link, a pipe or a device instead of writing to it.
-  const fs::file_status old = fs::symlink_status(path, error);
-  const bool in_place = fs::exists(old) && !fs::is_regular_file(old);
-  const std::string written = in_place ? path : path + ".part";
+  const fs::file_status old = fs::status(path, error);
+  // A link stays, and what it leads to is replaced. A pipe or a device can only be written to.
+  const fs::path target = fs::is_regular_file(old) ? fs::canonical(path, error) : fs::path(path);
+  const bool in_place = !fs::is_regular_file(old) && fs::exists(fs::symlink_status(path, error));
+  const fs::path written =
+      in_place ? target : fs::path(target).replace_filename(fmt::format(".weft-{:08x}", std::random_device()()));
   std::ofstream file(written, std::ios::binary);
+  if (fs::is_regular_file(old)) {
+    fs::permissions(written, old.permissions(), error);
+  }
   file.write(text.data(), static_cast<std::streamsize>(text.size()));
   file.close();
   error = file ? std::error_code() : std::error_code(errno, std::generic_category());
   if (!in_place && !error) {
-    fs::rename(written, path, error);
+    fs::rename(written, target, error);
   }
   if (!error) {
     return {};

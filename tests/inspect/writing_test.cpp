@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <sys/resource.h>
+
+#include <csignal>
 
 #include "inspect/frame_paths.hpp"
 #include "random/trial.hpp"
@@ -114,16 +117,36 @@ TEST(FrameFileWriting, RefusesAForeignHandle) {
 }
 
 TEST(FrameFileWriting, ReplacesAFileOnlyIfItCan) {
+  namespace fs = std::filesystem;
   const Result<FrameFile> file = FrameFile::load(bench_frame("forward"));
   ASSERT_OK(file);
   const TempFolder folder;
   const std::string path = folder.write("frame.json", "old");
-  folder.write("frame.json.part/in the way", "");
-  EXPECT_TRUE(fails_with(file->save(path), ErrorCode::file_error, {"frame.json"}));
+  const std::string link = folder.path("link.json");
+  fs::create_symlink(path, link);
+  fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
+  const std::string neighbour = folder.write("frame.json.part", "mine");
+
+  // The disk seems to fill up after a few bytes.
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit tiny{16, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tiny);
+  const std::array failures{file->save(path), file->save(link)};
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, handler);
+  for (const Status& failure : failures) {
+    EXPECT_TRUE(fails_with(failure, ErrorCode::file_error, {".json", "too large"}));
+  }
   EXPECT_EQ(contents_of(path), "old");
-  std::filesystem::remove_all(path + ".part");
-  ASSERT_OK(file->save(path));
+
+  ASSERT_OK(file->save(link));
   EXPECT_EQ(contents_of(path), file->text());
+  EXPECT_TRUE(fs::is_symlink(link));
+  EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  EXPECT_EQ(contents_of(neighbour), "mine");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 3);
   EXPECT_TRUE(fails_with(file->save(folder.path("none/frame.json")), ErrorCode::file_error, {"No such file"}));
 }
 
