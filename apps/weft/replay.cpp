@@ -14,7 +14,8 @@ namespace {
 class ReplayCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.text("--backend", gpu_options_.backend, "The executor; by default $WEFT_BACKEND, or vulkan");
+    arguments.text("--backend", gpu_options_.backend,
+                   "The executor: vulkan, d3d12 or webgpu; by default $WEFT_BACKEND, or vulkan");
     arguments.text("--device", gpu_options_.device, "Part of the device's name");
     arguments.number("--frames", frames_, 1, "How often to run the frame");
     arguments.flag("--serial", serial_,

@@ -4,16 +4,14 @@
 
 #include <algorithm>
 
+#include "report/wording.hpp"
+
 namespace weft::cli {
 namespace {
 
 /// One long cell does not widen every row.
 constexpr std::size_t widest_column = 60;
 constexpr std::size_t most_named_barriers = 4;
-
-std::size_t columns_of(std::string_view text) {
-  return std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; });
-}
 
 std::string barrier_summary(std::span<const Barrier> barriers, const std::vector<std::string>& names) {
   std::vector<std::uint32_t> resources;
@@ -73,13 +71,13 @@ std::string Table::text() const {
   std::vector<std::size_t> widths(to_right_.size());
   for (const auto& row : rows_) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::clamp(columns_of(row[i]), widths[i], widest_column);
+      widths[i] = std::clamp(report::characters(row[i]), widths[i], widest_column);
     }
   }
   std::string text;
   for (const auto& row : rows_) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - std::min(columns_of(row[i]), widths[i]), ' ');
+      const std::string padding(widths[i] - std::min(report::characters(row[i]), widths[i]), ' ');
       text.append(to_right_[i] ? padding + row[i] : row[i] + padding).append("  ");
     }
     text.erase(text.find_last_not_of(' ') + 1) += '\n';

@@ -32,6 +32,13 @@ constexpr auto retry_delay = 20ms;
 /// Beyond the WebSocket clients: room for browsers that fetch the page, and for those who must be told no.
 constexpr std::uint32_t spare_connections = 32;
 
+/// It lets a program listen again at once after a restart. On Windows it would also let two share one port unawares.
+#ifdef _WIN32
+constexpr bool reuse_address = false;
+#else
+constexpr bool reuse_address = true;
+#endif
+
 /// What all connections share. Only the server's thread touches it.
 struct Shared {
   Site site;
@@ -182,7 +189,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 struct Transport::State {
   State(std::uint16_t wanted_port, Site site)
       : shared{std::move(site)},
-        acceptor(context.get_executor(), {asio::ip::address_v4::loopback(), wanted_port}),
+        acceptor(context.get_executor(), {asio::ip::address_v4::loopback(), wanted_port}, reuse_address),
         pause(context.get_executor()),
         port(acceptor.local_endpoint().port()) {}
 
