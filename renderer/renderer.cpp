@@ -8,6 +8,7 @@
 #include "renderer/effects/exposure.hpp"
 #include "renderer/effects/fog.hpp"
 #include "renderer/effects/light_culling.hpp"
+#include "renderer/effects/particles.hpp"
 #include "renderer/effects/ssao.hpp"
 #include "renderer/effects/taa.hpp"
 #include "renderer/effects/tone_map.hpp"
@@ -25,6 +26,7 @@ struct Renderer::Effects {
   Decals decals;
   Fog fog;
   Taa taa;
+  Particles particles;
   Bloom bloom;
   Exposure exposure;
   ToneMap tone_map;
@@ -94,10 +96,15 @@ Outputs Renderer::draw(weft::Frame& frame, weft::Image& target, const Inputs& in
 
   switch (settings.view) {
     case ViewMode::lit: {
-      const weft::Image smooth = settings.shows(Effect::taa) ? fx.taa.resolve(frame, hdr, view, surfaces) : hdr;
-      const weft::Image bloom = fx.bloom.blur(frame, smooth, view);
-      const weft::Image exposure = fx.exposure.adapt(frame, smooth, std::abs(inputs.time - before.time));
-      fx.tone_map.draw(frame, target, smooth, settings.shows(Effect::bloom) ? bloom : smooth, exposure);
+      if (settings.shows(Effect::taa)) {
+        hdr = fx.taa.resolve(frame, hdr, view, surfaces);
+      }
+      if (settings.shows(Effect::particles)) {
+        hdr = fx.particles.draw(frame, hdr, view, surfaces, scene.emitters, inputs.time);
+      }
+      const weft::Image bloom = fx.bloom.blur(frame, hdr, view);
+      const weft::Image exposure = fx.exposure.adapt(frame, hdr, std::abs(inputs.time - before.time));
+      fx.tone_map.draw(frame, target, hdr, settings.shows(Effect::bloom) ? bloom : hdr, exposure);
       break;
     }
     case ViewMode::unlit:
@@ -117,8 +124,8 @@ Outputs Renderer::draw(weft::Frame& frame, weft::Image& target, const Inputs& in
 
 Renderer::Renderer(const weft::Gpu& gpu)
     : effects_(new Effects{Culling(gpu), Shadows(gpu), Prepass(gpu), Ssao(gpu), LightCulling(gpu), Sky(gpu),
-                           MainPass(gpu), Decals(gpu), Fog(gpu), Taa(gpu), Bloom(gpu), Exposure(gpu), ToneMap(gpu),
-                           Channels(gpu), GpuGrass::upload(gpu, {})}) {}
+                           MainPass(gpu), Decals(gpu), Fog(gpu), Taa(gpu), Particles(gpu), Bloom(gpu), Exposure(gpu),
+                           ToneMap(gpu), Channels(gpu), GpuGrass::upload(gpu, {})}) {}
 
 Renderer::Renderer(Renderer&& other) noexcept = default;
 Renderer& Renderer::operator=(Renderer&& other) noexcept = default;
@@ -126,6 +133,7 @@ Renderer::~Renderer() = default;
 
 void Renderer::cut() {
   effects_->taa.reset();
+  effects_->particles.reset();
   effects_->exposure.reset();
   effects_->previous.reset();
   effects_->frames = 0;
@@ -142,6 +150,7 @@ void Renderer::prepare(const weft::Gpu& gpu, weft::Format target) const {
   fx.prepass.prepare();
   fx.decals.prepare();
   fx.fog.prepare();
+  fx.particles.prepare();
   fx.tone_map.prepare({{target}});
   fx.channels.prepare({{target}});
 }

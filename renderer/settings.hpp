@@ -12,8 +12,9 @@ enum class ViewMode : std::uint8_t { lit, unlit, wireframe, normals, roughness, 
 inline constexpr std::array view_mode_names{"lit", "unlit", "wireframe", "normals", "roughness", "occlusion", "depth"};
 
 /// What can be hidden.
-enum class Effect : std::uint8_t { shadows, fog, bloom, decals, grass, ssao, taa, ui };
-inline constexpr std::array effect_names{"shadows", "fog", "bloom", "decals", "grass", "ssao", "taa", "ui"};
+enum class Effect : std::uint8_t { shadows, fog, bloom, decals, grass, ssao, particles, taa, ui };
+inline constexpr std::array effect_names{"shadows", "fog",       "bloom", "decals", "grass",
+                                         "ssao",    "particles", "taa",   "ui"};
 
 inline constexpr std::array<std::uint32_t, 4> sample_counts{1, 2, 4, 8};
 

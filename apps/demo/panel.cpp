@@ -10,12 +10,12 @@ namespace {
 
 constexpr float margin = 10;
 constexpr float panel_width = 250;
-constexpr float column_width = 80;
+constexpr std::array<float, 3> columns{0, 94, 162};
 
-/// Starts the item with this number on a grid of three columns.
+/// Starts the item with this number on a grid of `columns`.
 void next_cell(std::size_t item) {
   if (item % 3 != 0) {
-    ImGui::SameLine(ImGui::GetStyle().WindowPadding.x + column_width * static_cast<float>(item % 3));
+    ImGui::SameLine(ImGui::GetStyle().WindowPadding.x + columns[item % 3]);
   }
 }
 

@@ -191,6 +191,27 @@ GpuObjects upload_objects(const weft::Gpu& gpu, const Scene& scene, Textures& te
   return result;
 }
 
+weft::Status check_limits(const Scene& scene) {
+  const auto beyond = [](std::string message) {
+    return tl::unexpected(weft::Error{weft::ErrorCode::limit_exceeded, std::move(message)});
+  };
+  if (scene.lights.size() > max_lights) {
+    return beyond("the scene has more than " + std::to_string(max_lights) + " lights");
+  }
+  float particles = 0;
+  for (const Emitter& emitter : scene.emitters) {
+    if (const bool sound = emitter.rate > 0 && emitter.life > 0 && emitter.life <= longest_life; !sound) {
+      return beyond("an emitter needs a rate above 0, and a life above 0 and up to " +
+                    std::to_string(static_cast<int>(longest_life)) + " seconds");
+    }
+    particles += emitter.rate * emitter.life + 1;
+  }
+  if (particles > max_particles) {
+    return beyond("the scene's emitters can have more than " + std::to_string(max_particles) + " particles");
+  }
+  return {};
+}
+
 }  // namespace
 
 BatchList BatchList::upload(const weft::Gpu& gpu, std::vector<Batch> batches, const std::vector<Bounds>& bounds) {
@@ -199,15 +220,15 @@ BatchList BatchList::upload(const weft::Gpu& gpu, std::vector<Batch> batches, co
 }
 
 weft::Result<GpuScene> GpuScene::upload(const weft::Gpu& gpu, const Scene& scene) {
-  if (scene.lights.size() > max_lights) {
-    return tl::unexpected(weft::Error{weft::ErrorCode::limit_exceeded,
-                                      "the scene has more than " + std::to_string(max_lights) + " lights"});
+  if (const weft::Status status = check_limits(scene); !status) {
+    return tl::unexpected(status.error());
   }
   Textures textures(gpu, scene);
   GpuScene result{.objects = upload_objects(gpu, scene, textures),
                   .grass = GpuGrass::upload(gpu, scene.meadow.value_or(Meadow{})),
                   .lights = upload_items(gpu, "lights", scene.lights),
                   .light_count = count(scene.lights),
+                  .emitters = {scene.emitters, upload_items(gpu, "emitters", scene.emitters)},
                   .air = scene.air,
                   .ground_color = scene.ground_color,
                   .shadow_distance = scene.shadow_distance,

@@ -87,6 +87,11 @@ struct GpuDecal {
   weft::Texture texture;
 };
 
+struct GpuEmitters {
+  std::vector<Emitter> all;
+  weft::StaticBuffer buffer;
+};
+
 /// A scene on the device. Nothing in it changes, so no pass needs to declare any of it.
 struct GpuScene {
   GpuObjects objects;
@@ -94,6 +99,7 @@ struct GpuScene {
   weft::StaticBuffer lights;
   std::uint32_t light_count = 0;
   std::vector<GpuDecal> decals;
+  GpuEmitters emitters;
   Air air;
   glm::vec3 ground_color;
   float shadow_distance;

@@ -133,6 +133,48 @@ void add_altar(Scene& scene, const Kit& kit) {
                           .emissive = rune_color * 2.5F});
 }
 
+void add_sparks(Scene& scene) {
+  // Three ribbons of sparks wind up from the circle's rim and around the orb, each in a veil of light.
+  for (const float azimuth : {0.0F, 120.0F, 240.0F}) {
+    Emitter ribbon{.position = ground(around(azimuth, 3.6F)) + up * 0.1F,
+                   .radius = 0.25F,
+                   .velocity = up * 0.85F,
+                   .swirl = 2.6F,
+                   .color = rune_color * 16.0F,
+                   .size = 0.013F,
+                   .rate = 130,
+                   .life = 9,
+                   .pull = 0.72F,
+                   .turbulence = 0.3F,
+                   .trail = 0.015F};
+    scene.emitters.push_back(ribbon);
+    ribbon.color = glm::vec3(0.0F, 0.42F, 1) * 0.17F;
+    ribbon.size = 0.24F;
+    ribbon.rate = 45;
+    ribbon.trail = 0.15F;
+    scene.emitters.push_back(ribbon);
+  }
+  // Stray motes rise out of a glow that lies on the stones.
+  scene.emitters.push_back({.position = up * 0.1F,
+                            .radius = 3.7F,
+                            .velocity = up * 0.4F,
+                            .swirl = 0.4F,
+                            .color = rune_color * 10.0F,
+                            .size = 0.016F,
+                            .rate = 35,
+                            .life = 5,
+                            .turbulence = 0.4F});
+  scene.emitters.push_back({.position = up * 0.2F,
+                            .radius = 3.2F,
+                            .velocity = up * 0.06F,
+                            .swirl = 0.4F,
+                            .color = rune_color * 0.09F,
+                            .size = 0.9F,
+                            .rate = 12,
+                            .life = 6,
+                            .turbulence = 0.15F});
+}
+
 void add_lanterns(Scene& scene, const Kit& kit) {
   const std::uint32_t pillar = scene.add(shapes::rock({0.15F, 0.45F, 0.15F}, 6, 5, 9));
   const std::uint32_t box = scene.add(shapes::box(glm::vec3(1)));
@@ -158,6 +200,27 @@ void add_lanterns(Scene& scene, const Kit& kit) {
     part(kit.sphere, flame, up * -0.02F, {0.025F, 0.045F, 0.025F});
     part(box, pane, {0, 0, 0}, {0.083F, 0.115F, 0.083F});
     scene.lights.push_back({lantern[3], 4, flame_color * 3.5F, 0.2F});
+    scene.emitters.push_back({.position = lantern[3],
+                              .radius = 0.08F,
+                              .velocity = {0.12F, 0.45F, 0.07F},
+                              .color = flame_color * 30.0F,
+                              .size = 0.007F,
+                              .rate = 6,
+                              .life = 3,
+                              .turbulence = 0.5F,
+                              .trail = 0.05F});
+  }
+}
+
+void add_fireflies(Scene& scene) {
+  for (const glm::vec2 at : {glm::vec2(-7, 4), {-3.5F, 8}, {6, 5}}) {
+    scene.emitters.push_back({.position = ground(at) + up * 0.6F,
+                              .radius = 3.5F,
+                              .color = {10, 11, 1.5F},
+                              .size = 0.016F,
+                              .rate = 6,
+                              .life = 8,
+                              .turbulence = 0.35F});
   }
 }
 
@@ -225,7 +288,9 @@ Scene landscape() {
   add_stone_ring(scene, kit);
   add_rocks(scene, kit);
   add_altar(scene, kit);
+  add_sparks(scene);
   add_lanterns(scene, kit);
+  add_fireflies(scene);
   add_forest(scene);
   return scene;
 }

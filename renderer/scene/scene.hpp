@@ -103,6 +103,22 @@ struct Decal {
   glm::vec3 emissive{0};  ///< Multiplies the picture too.
 };
 
+/// A source of glowing particles, laid out as in particles.glsl. They start at rest, and the air carries them.
+struct Emitter {
+  glm::vec3 position{0};
+  float radius = 0;       ///< Of the level disc on which they are born.
+  glm::vec3 velocity{0};  ///< Of the air, in metres a second.
+  float swirl = 0;        ///< The air's speed around `axis`.
+  glm::vec3 color{1};     ///< What the brightest adds to the picture at its middle.
+  float size = 0.02F;     ///< The radius of the largest.
+  float rate = 10;        ///< Births in a second.
+  float life = 1;         ///< In seconds, up to `longest_life`. Each lives for half of it or more.
+  float pull = 0;         ///< The air's speed towards `axis`, for each metre from it.
+  float turbulence = 0;   ///< The speed of its eddies.
+  glm::vec3 axis{0};      ///< A point of the upright line that the air turns around.
+  float trail = 0;        ///< A particle is drawn as long as its way in this many seconds.
+};
+
 /// Where grass grows: a square around the origin.
 struct Meadow {
   float half_width = 1;
@@ -122,6 +138,9 @@ struct Air {
 };
 
 inline constexpr std::size_t max_lights = 128;
+/// What the emitters of a scene may have alive: the sum of `rate * life + 1`.
+inline constexpr std::uint32_t max_particles = 16'384;
+inline constexpr float longest_life = 60;
 
 struct Scene {
   std::vector<Mesh> meshes{};
@@ -130,6 +149,7 @@ struct Scene {
   std::vector<Object> objects{};
   std::vector<Light> lights{};  ///< At most `max_lights`.
   std::vector<Decal> decals{};
+  std::vector<Emitter> emitters{};
   std::optional<Meadow> meadow{};
   Air air{};
   glm::vec3 ground_color{0.2F};  ///< Tints the light that comes from below.

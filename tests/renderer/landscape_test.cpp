@@ -45,7 +45,7 @@ TEST_F(Landscape, EachEffectVisiblyChangesIt) {
   inputs.settings.samples = 1;
   const Shot all = shoot();
   for (const Effect effect :
-       {Effect::shadows, Effect::fog, Effect::bloom, Effect::decals, Effect::grass, Effect::ssao}) {
+       {Effect::shadows, Effect::fog, Effect::bloom, Effect::decals, Effect::grass, Effect::ssao, Effect::particles}) {
     EXPECT_GT(share_changed(all, shoot_without(effect), 10), 0.005) << effect_names[static_cast<int>(effect)];
   }
   EXPECT_GT(share_changed(shoot(2), shoot_without(Effect::taa, 2), 10), 0.005);

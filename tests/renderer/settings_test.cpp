@@ -43,7 +43,8 @@ std::vector<Change> changes(const weft::Gpu& gpu) {
 
 /// A little of everything that a scene can have.
 Scene small_scene() {
-  Scene scene{.lights = {{}}, .meadow = Meadow{.texels = {{0, 0.5F, 0, 0}}}, .air = {.fog_density = 0.01F}};
+  Scene scene{
+      .lights = {{}}, .emitters = {{}}, .meadow = Meadow{.texels = {{0, 0.5F, 0, 0}}}, .air = {.fog_density = 0.01F}};
   const std::uint32_t box = scene.add(shapes::box(glm::vec3(0.3F)));
   for (const Material& material :
        {Material{}, {.double_sided = true}, {.alpha = Alpha::mask}, {.alpha = Alpha::blend}}) {
@@ -130,7 +131,7 @@ class Planning : public testing::Test {
 
 TEST_F(Planning, EverySettingAndEveryPairIsSound) {
   const std::vector<Change> all = changes(shared->gpu);
-  ASSERT_EQ(all.size(), 21);
+  ASSERT_EQ(all.size(), 22);
   for (std::size_t first = 0; first < all.size(); ++first) {
     for (std::size_t second = 0; second <= first; ++second) {
       SCOPED_TRACE(all[first].name + " and " + all[second].name);
@@ -148,6 +149,7 @@ TEST_F(Planning, AHiddenEffectLeavesNoPass) {
                                        {Effect::bloom, "bloom/"},
                                        {Effect::decals, "decals"},
                                        {Effect::ssao, "ssao/"},
+                                       {Effect::particles, "particles/"},
                                        {Effect::taa, "taa"},
                                        {Effect::ui, "imgui"}}) {
     EXPECT_THAT(live_passes({}), Contains(HasSubstr(prefix)));
@@ -156,8 +158,18 @@ TEST_F(Planning, AHiddenEffectLeavesNoPass) {
 }
 
 TEST_F(Planning, ThePrepassGoesWithItsLastReader) {
-  EXPECT_THAT(live_passes(without({Effect::ssao, Effect::decals, Effect::fog})), Contains("prepass"));
-  EXPECT_THAT(live_passes(without({Effect::ssao, Effect::decals, Effect::fog, Effect::taa})), Not(Contains("prepass")));
+  Settings settings = without({Effect::ssao, Effect::decals, Effect::fog, Effect::particles});
+  EXPECT_THAT(live_passes(settings), Contains("prepass"));
+  settings.set_shown(Effect::taa, false);
+  EXPECT_THAT(live_passes(settings), Not(Contains("prepass")));
+}
+
+TEST_F(Planning, ParticlesLastUntilACutOrAnotherScene) {
+  shared->renderer.cut();
+  EXPECT_THAT(live_passes({}), Contains("particles/reset"));
+  EXPECT_THAT(live_passes({}), Not(Contains("particles/reset")));
+  shared->scene = GpuScene::upload(shared->gpu, small_scene()).value();
+  EXPECT_THAT(live_passes({}), Contains("particles/reset"));
 }
 
 TEST_F(Planning, ViewsKeepOnlyWhatTheyShow) {

@@ -42,7 +42,7 @@ Shot PictureTest::shoot(int frames, const std::function<void(int)>& before) {
     }
     weft::Frame frame = gpu().frame();
     weft::Image target = frame.image("target", {.format = weft::Format::rgba8_srgb, .size = size});
-    renderer.draw(frame, target, {&*uploaded, inputs.camera, inputs.settings, static_cast<float>(i) / 60});
+    renderer.draw(frame, target, {&*uploaded, inputs.camera, inputs.settings, static_cast<float>(i) * frame_seconds});
     ticket = frame.readback("picture", target);
     EXPECT_OK(frame.submit());
   }

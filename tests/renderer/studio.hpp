@@ -54,6 +54,7 @@ class PictureTest : public testing::Test {
   Scene scene;
   Inputs inputs;
   weft::Size size{128, 96};
+  float frame_seconds = 1.0F / 60;
 };
 
 }  // namespace renderer::test
