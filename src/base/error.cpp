@@ -47,7 +47,8 @@ std::string Error::text() const {
   if (where.line() != 0) {
     text = fmt::format("{}:{}: {}", where.file_name(), where.line(), text);
   }
-  if (other.line() != 0) {
+  const bool repeats = other.line() == where.line() && std::string_view(other.file_name()) == where.file_name();
+  if (other.line() != 0 && !repeats) {
     text += fmt::format("\n{}:{}: note: this line is involved", other.file_name(), other.line());
   }
   return text;

@@ -27,9 +27,19 @@ const ObjectState* state_of(const Binding& binding) {
   }
 }
 
+/// The usual reason why a value has the wrong size.
+std::string_view size_hint(std::uint32_t wanted, std::uint32_t given) {
+  if (wanted == 4 && given == 8) {
+    return "; a double or a size_t must be cast to 32 bits";
+  }
+  return wanted > 16 && given < wanted ? "; a block may pad vec3s, matrix columns and array elements to 16 bytes" : "";
+}
+
 std::string explain(Misfit misfit, const SlotTable::Target& target, const Binding& binding) {
   switch (misfit) {
-    case Misfit::size: return fmt::format("takes {} bytes, but was given {}", target.bytes, binding.size);
+    case Misfit::size:
+      return fmt::format("takes {} bytes, but was given {}{}", target.bytes, binding.size,
+                         size_hint(target.bytes, binding.size));
     case Misfit::numbers:
       return binding.numbers == Binding::Numbers::floating ? "holds integers, but was given floating-point numbers"
                                                            : "holds floating-point numbers, but was given integers";
@@ -56,8 +66,8 @@ std::string_view what_fits(SlotKind kind) {
     case SlotKind::storage_image: return "an image of the frame";
     case SlotKind::sampler: return "a sampler";
     case SlotKind::combined: return "an image or a texture, and a sampler";
-    case SlotKind::uniform_buffer: return "a value, a buffer or data";
-    case SlotKind::storage_buffer: return "a buffer or data";
+    case SlotKind::uniform_buffer: return "a value, a buffer, or bytes from Frame::data";
+    case SlotKind::storage_buffer: return "a buffer, or bytes from Frame::data";
     case SlotKind::table: break;
   }
   return "a texture table";

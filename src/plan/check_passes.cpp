@@ -310,10 +310,12 @@ class PassChecker {
   }
 
   [[gnu::cold]] [[nodiscard]] Failure conflict(const Touch& earlier, Access access) const {
-    return misuse(frame_, {pass_, earlier.resource}, ErrorCode::conflicting_uses,
-                  "uses {} as both {} and {}; use different mips or layers, a second resource, or two passes",
-                  describe(frame_, earlier.resource, work_.cells[earlier.cell]),
-                  to_string(frame_.uses[earlier.use].access), to_string(access));
+    const Access first = frame_.uses[earlier.use].access;
+    const bool samples_depth = (bit(first) | bit(access)) == (bit(Access::depth_read_write) | bit(Access::sampled));
+    return misuse(frame_, {pass_, earlier.resource}, ErrorCode::conflicting_uses, "uses {} as both {} and {}; {}",
+                  describe(frame_, earlier.resource, work_.cells[earlier.cell]), to_string(first), to_string(access),
+                  samples_depth ? "to test against depth and sample it too, attach it with weft::read_only"
+                                : "use different mips or layers, a second resource, or two passes");
   }
 
   Workspace& work_;

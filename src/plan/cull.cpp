@@ -9,7 +9,7 @@ namespace {
   const Accesses accesses = touch.state.accesses;
   const char* hint = "write it in an earlier pass, and use the handle that the write advanced";
   if (any(accesses, bit(Access::storage_read_write))) {
-    hint = "if the pass writes all of it, say so with weft::overwrite";
+    hint = "clear it first or, if the pass writes all of it, say so with weft::overwrite";
   } else if (any(touch.effect, Effect::writes) && any(touch.effect, Effect::attached)) {
     hint = "clear the attachment, or say with weft::overwrite that the pass draws all of it";
   }

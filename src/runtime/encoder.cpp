@@ -248,12 +248,15 @@ rhi::Resource* Encoder::declared(std::uint64_t handle, ResourceKind kind, Access
       return recording.instance->resources[actual];
     }
   }
-  fail_resource(handle,
-                mentioned ? make_error(ErrorCode::undeclared_resource,
-                                       "is used as {}, which the pass does not declare for that range and stage",
-                                       to_string(access))
-                          : make_error(ErrorCode::undeclared_resource, "is used, but the pass does not declare it"),
-                where);
+  fail_resource(
+      handle,
+      mentioned
+          ? make_error(ErrorCode::undeclared_resource,
+                       "is used as {}, which the pass does not declare for that range and stage", to_string(access))
+          : make_error(ErrorCode::undeclared_resource,
+                       "is used, but the pass does not declare it; name it among the pass's bindings, or "
+                       "add weft::vertices, weft::indices or weft::indirect to them"),
+      where);
   return nullptr;
 }
 
