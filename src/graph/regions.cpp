@@ -1,5 +1,7 @@
 #include "graph/regions.hpp"
 
+#include <cstring>
+
 #include "base/failure.hpp"
 #include "base/numbers.hpp"
 #include "rhi/rules.hpp"
@@ -48,6 +50,20 @@ Rows::Rows(const Region& region, Format format, std::uint32_t alignment) {
   count = std::uint64_t{divide_up(region.size.height, block)} * region.size.depth * region.range.layer_count;
   bytes = divide_up(region.size.width, block) * rhi::copied_bytes(info(format));
   stride = align_up(bytes, alignment);
+}
+
+void Rows::spread(const std::byte* packed, std::byte* buffer) const {
+  if (stride == bytes) {
+    std::memcpy(buffer, packed, packed_bytes());
+    return;
+  }
+  for (std::uint64_t row = 0; row < count; ++row) {
+    std::memcpy(buffer + row * stride, packed + row * bytes, bytes);
+  }
+}
+
+Rows mip_rows(const ImageShape& shape, std::uint32_t level, std::uint32_t alignment) {
+  return {{mip(level).layers(0, shape.layers), {}, mip_extent(shape.size, level)}, shape.format, alignment};
 }
 
 }  // namespace weft::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "weft/commands.hpp"
@@ -28,9 +29,17 @@ struct Rows {
 
   Rows() = default;
   Rows(const Region& region, Format format, std::uint32_t alignment);
+  /// Plain bytes, as one row.
+  explicit Rows(std::uint32_t all) : count(1), bytes(all), stride(all) {}
+
+  /// Copies `packed_bytes()` from `packed` to their places among the `buffer_bytes()` at `buffer`.
+  void spread(const std::byte* packed, std::byte* buffer) const;
 
   [[nodiscard]] std::uint64_t packed_bytes() const { return count * bytes; }
   [[nodiscard]] std::uint64_t buffer_bytes() const { return count == 0 ? 0 : (count - 1) * stride + bytes; }
 };
+
+/// The rows of one mip, in every layer.
+Rows mip_rows(const ImageShape& shape, std::uint32_t level, std::uint32_t alignment);
 
 }  // namespace weft::detail

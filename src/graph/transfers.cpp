@@ -200,11 +200,9 @@ void Frame::upload(Name name, Image& target, Bytes texels, const Region& region,
                           where);
     return;
   }
-  const Data staged = rows.stride == rows.bytes ? data(texels) : allocate(rows.buffer_bytes());
-  if (rows.stride != rows.bytes && !staged.bytes.empty()) {
-    for (std::uint64_t row = 0; row < rows.count; ++row) {
-      std::memcpy(&staged.bytes[row * rows.stride], &texels[row * rows.bytes], rows.bytes);
-    }
+  const Data staged = allocate(rows.buffer_bytes());
+  if (!staged.bytes.empty()) {
+    rows.spread(texels.data(), staged.bytes.data());
   }
   pass.arguments.source = detail::store(staged, frame.stamp());
   pass.write(target, *written);

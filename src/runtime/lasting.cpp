@@ -84,17 +84,12 @@ std::shared_ptr<BufferState> make_buffer(DeviceState& device, Name name, std::ui
   return state;
 }
 
-/// Uploads in pieces, each within what a frame can stage at once.
-void upload_buffer(Frame& frame, Buffer buffer, Bytes contents) {
-  constexpr std::uint64_t piece = std::uint64_t{256} << 20U;
-  for (std::uint64_t at = 0; at < contents.size(); at += piece) {
-    frame.upload("upload", buffer, {&contents[at], std::min<std::uint64_t>(piece, contents.size() - at)}, at, {});
+std::uint64_t mips_bytes(const ImageShape& shape, std::uint32_t mips) {
+  std::uint64_t bytes = 0;
+  for (std::uint32_t level = 0; level < mips; ++level) {
+    bytes += detail::mip_rows(shape, level, 1).packed_bytes();
   }
-}
-
-std::uint64_t mip_bytes(const ImageShape& shape, std::uint32_t level) {
-  const Region whole{mip(level).layers(0, shape.layers), {}, mip_extent(shape.size, level)};
-  return detail::Rows(whole, shape.format, 1).packed_bytes();
+  return bytes;
 }
 
 /// How many mips `bytes` of texels are for: all, or just the first.
@@ -103,16 +98,13 @@ Result<std::uint32_t> given_mips(const rhi::Device& device, const ImageShape& sh
   if (shape.samples != 1) {
     return fail(ErrorCode::invalid_resource, "a texture cannot be multisampled");
   }
-  std::uint64_t all = 0;
-  for (std::uint32_t level = 0; level < shape.mips; ++level) {
-    all += mip_bytes(shape, level);
-  }
+  const std::uint64_t all = mips_bytes(shape, shape.mips);
   if (bytes == all) {
     return shape.mips;
   }
-  if (bytes != mip_bytes(shape, 0)) {
+  if (bytes != mips_bytes(shape, 1)) {
     return fail(ErrorCode::invalid_resource, "it takes {} bytes, or {} for its first mip alone, but was given {}", all,
-                mip_bytes(shape, 0), bytes);
+                mips_bytes(shape, 1), bytes);
   }
   if (shape.kind == ImageKind::volume || info(shape.format).scalar != Scalar::floating ||
       !any(device.support(shape.format).usage, Usage::color)) {
@@ -136,18 +128,34 @@ Usage widest_usage(const rhi::Device& device, const ImageShape& shape) {
   return shape.samples > 1 ? without(usage, Usage::storage) : usage;
 }
 
-void fill_with_zeros(Frame& frame, Image image, const ImageShape& shape) {
-  if (info(shape.format).depth) {
-    frame.clear("zero", image, ClearDepth{}, {}, {});
-  } else if (info(shape.format).block_size == 1) {
-    frame.clear("zero", image, ClearColor{}, {}, {});
-  } else {
+void fill_with_zeros(detail::Uploader& uploader, const std::shared_ptr<ImageState>& state) {
+  const ImageShape& shape = state->decl.shape;
+  if (info(shape.format).block_size > 1) {
     // No API clears compressed images.
-    const std::vector<std::byte> zeros(mip_bytes(shape, 0));
-    for (std::uint32_t level = 0; level < shape.mips; ++level) {
-      frame.upload("zero", image, {zeros.data(), mip_bytes(shape, level)}, {mip(level)}, {});
-    }
+    uploader.fill(state, std::vector<std::byte>(mips_bytes(shape, shape.mips)));
+    return;
   }
+  uploader.fill(state, {}, [depth = info(shape.format).depth](Frame& frame, std::uint64_t handle) {
+    Image image{handle};
+    if (depth) {
+      frame.clear("zero", image, ClearDepth{}, {}, {});
+    } else {
+      frame.clear("zero", image, ClearColor{}, {}, {});
+    }
+  });
+}
+
+/// Later frames read a static buffer without declaring it, so this has the barrier for every way of reading placed.
+void publish(Frame& frame, std::uint64_t handle) {
+  const Buffer filled{handle};
+  const auto read = [&](PassKind kind, List<Use> uses) {
+    frame.pass("publish", {.kind = kind, .side_effect = true}, uses, [](Commands&) {}, {});
+  };
+  read(
+      PassKind::raster,
+      {vertices(filled), indices(filled), indirect(filled), {filled, Access::uniform}, {filled, Access::storage_read}});
+  read(PassKind::compute, {{filled, Access::uniform}, {filled, Access::storage_read}});
+  read(PassKind::copy, {{filled, Access::copy_src}});
 }
 
 }  // namespace
@@ -166,7 +174,7 @@ LastingImage DeviceState::make_image(Name name, const ImageShape& shape, Usage u
   usage = (usage == Usage::none ? widest_usage(*rhi_, shape) : usage) | Usage::copy_dst;
   const auto state = adopt<ImageState>(*this, name, create_image(*rhi_, {shape, usage}), where);
   if (usable(state.get())) {
-    uploader_->fill(state, {}, 0, [&](Frame& frame, std::uint64_t image) { fill_with_zeros(frame, {image}, shape); });
+    fill_with_zeros(*uploader_, state);
   }
   return Internals::own<LastingImage>(state);
 }
@@ -181,7 +189,7 @@ LastingImage Gpu::image(Name name, const ImageDesc& desc, Usage usage, Where whe
 LastingBuffer Gpu::buffer(Name name, std::uint64_t bytes, Where where) const {
   const auto state = make_buffer(*device_, name, bytes, buffer_reads, where);
   if (usable(state.get())) {
-    device_->uploader().fill(state, {}, 0, [](Frame& frame, std::uint64_t handle) {
+    device_->uploader().fill(state, {}, [](Frame& frame, std::uint64_t handle) {
       Buffer buffer{handle};
       frame.clear("zero", buffer, 0, {});
     });
@@ -192,8 +200,7 @@ LastingBuffer Gpu::buffer(Name name, std::uint64_t bytes, Where where) const {
 LastingBuffer Gpu::buffer(Name name, Bytes contents, Where where) const {
   const auto state = make_buffer(*device_, name, contents.size(), buffer_reads, where);
   if (usable(state.get())) {
-    device_->uploader().fill(state, {}, contents.size(),
-                             [&](Frame& frame, std::uint64_t buffer) { upload_buffer(frame, {buffer}, contents); });
+    device_->uploader().fill(state, contents);
   }
   return Internals::own<LastingBuffer>(state);
 }
@@ -201,21 +208,7 @@ LastingBuffer Gpu::buffer(Name name, Bytes contents, Where where) const {
 StaticBuffer Gpu::static_buffer(Name name, Bytes contents, Where where) const {
   const auto state = make_buffer(*device_, name, contents.size(), buffer_reads, where);
   if (usable(state.get())) {
-    device_->uploader().fill(state, {}, contents.size(), [&](Frame& frame, std::uint64_t handle) {
-      upload_buffer(frame, {handle}, contents);
-      // Later frames read it without declaring it, so these passes have the barrier for every way of reading placed.
-      const Buffer filled{Internals::graph(frame).declaration.latest(Version{handle}.resource())};
-      const auto publish = [&](PassKind kind, List<Use> uses) {
-        frame.pass("publish", {.kind = kind, .side_effect = true}, uses, [](Commands&) {}, {});
-      };
-      publish(PassKind::raster, {vertices(filled),
-                                 indices(filled),
-                                 indirect(filled),
-                                 {filled, Access::uniform},
-                                 {filled, Access::storage_read}});
-      publish(PassKind::compute, {{filled, Access::uniform}, {filled, Access::storage_read}});
-      publish(PassKind::copy, {{filled, Access::copy_src}});
-    });
+    device_->uploader().fill(state, contents, publish);
   }
   return Internals::own<StaticBuffer>(state);
 }
@@ -230,18 +223,13 @@ Texture Gpu::texture(Name name, const ImageDesc& desc, Bytes texels, Where where
   };
   const auto state = adopt<ImageState>(*device_, name, given.and_then(create), where);
   if (usable(state.get())) {
-    const ImportOptions options{.exit = State{Access::sampled}};
-    device_->uploader().fill(state, options, texels.size(), [&](Frame& frame, std::uint64_t handle) {
+    const auto finish = [generates = *given < shape.mips](Frame& frame, std::uint64_t handle) {
       Image image{handle};
-      const std::byte* next = texels.data();
-      for (std::uint32_t level = 0; level < *given; ++level) {
-        frame.upload("upload", image, {next, mip_bytes(shape, level)}, {mip(level)}, {});
-        next += mip_bytes(shape, level);
-      }
-      if (*given < shape.mips) {
+      if (generates) {
         frame.generate_mips("mips", image, {});
       }
-    });
+    };
+    device_->uploader().fill(state, texels, finish, {.exit = State{Access::sampled}});
   }
   return Internals::own<Texture>(state);
 }

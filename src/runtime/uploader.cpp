@@ -1,6 +1,7 @@
 #include "runtime/uploader.hpp"
 
 #include "graph/imports.hpp"
+#include "graph/regions.hpp"
 #include "runtime/graph_state.hpp"
 
 namespace weft::detail {
@@ -9,6 +10,15 @@ namespace {
 /// Beyond these, loading submits as it goes, which bounds its staging memory.
 constexpr std::uint64_t batch_bytes = std::uint64_t{32} << 20U;
 constexpr std::uint32_t batch_passes = 4096;
+/// A buffer may be larger than what can be staged in one place.
+constexpr std::uint32_t piece_bytes = 256U << 20U;
+
+Error fail_to_fill(ResourceState& resource, Error error) {
+  error.message = fmt::format("'{}' could not be filled: {}", resource.name, error.message);
+  error.resource = resource.name;
+  resource.fail(error);
+  return error;
+}
 
 }  // namespace
 
@@ -16,58 +26,112 @@ Uploader::Uploader(DeviceState& device) : device_(&device) {}
 
 Uploader::~Uploader() = default;
 
-void Uploader::fill(const std::shared_ptr<ResourceState>& resource, const ImportOptions& options, std::uint64_t bytes,
-                    const Fill& declare) {
-  Owners failed;
+void Uploader::fill(const std::shared_ptr<ResourceState>& resource, Bytes contents, Finish finish,
+                    const ImportOptions& options) {
+  Owners owners;
   const std::lock_guard lock(mutex_);
   if (!graph_) {
     graph_ = std::make_unique<GraphState>(*device_, nullptr, GraphOptions{.frames_in_flight = 3, .cached_plans = 0});
-  }
-  if (frame_ && queued_bytes_ + bytes > batch_bytes) {
-    // A large resource goes alone, so that others do not fail with it if there is no room to stage it.
-    static_cast<void>(submit(failed));
   }
   if (!frame_) {
     frame_.emplace(graph_->begin_frame());
   }
   state_ = State::queued;
-  queued_.push_back(resource);
-  queued_bytes_ += bytes;
-  declare(*frame_, import(*graph_, resource.get(), options, {}));
+  // A frame that could not begin has no memory to stage in.
+  Result<std::vector<Data>> staged =
+      graph_->declaration.failed() ? Failure(*graph_->declaration.error) : stage(resource->decl, contents);
+  if (staged) {
+    declare(*frame_, *resource, queued_.emplace_back(Job{resource, std::move(*staged), std::move(finish), options}));
+    queued_bytes_ += contents.size();
+  } else {
+    fail_to_fill(*resource, std::move(staged.error()));
+  }
   if (graph_->declaration.failed() || queued_bytes_ > batch_bytes || graph_->declaration.passes.size() > batch_passes) {
-    // The resources keep the error.
-    static_cast<void>(submit(failed));
+    // The resources keep their errors.
+    static_cast<void>(submit(owners));
+  }
+}
+
+Result<std::vector<Data>> Uploader::stage(const ResourceDecl& decl, Bytes contents) {
+  std::vector<Data> staged;
+  for (std::span<const std::byte> rest(contents.data(), contents.size()); !rest.empty();) {
+    const Rows rows = decl.kind == ResourceKind::image
+                          ? mip_rows(decl.shape, count_of(staged), device_->rhi().info().limits.row_alignment)
+                          : Rows(static_cast<std::uint32_t>(std::min<std::uint64_t>(rest.size(), piece_bytes)));
+    WEFT_TRY_SET(const Ring::Piece piece, graph_->slot().data.allocate(rows.buffer_bytes()));
+    rows.spread(rest.data(), piece.memory);
+    staged.push_back({{piece.memory, rows.buffer_bytes()}, piece.buffer, piece.offset});
+    rest = rest.subspan(rows.packed_bytes());
+  }
+  return staged;
+}
+
+void Uploader::declare(Frame& frame, ResourceState& resource, const Job& job) {
+  const bool image = resource.decl.kind == ResourceKind::image;
+  // Only its bits matter, and they advance with the write.
+  Buffer target{import(*graph_, &resource, job.options, {})};
+  if (!job.staged.empty()) {
+    const auto copy = [image, target, staged = job.staged, stamp = Internals::stamp(frame)](Commands& commands) {
+      for (std::uint32_t i = 0; i < staged.size(); ++i) {
+        Data data = staged[i];
+        data.stamp = stamp;
+        if (image) {
+          commands.copy(data, Image{target.bits}, {mip(i)}, 0, {});
+        } else {
+          commands.copy(data, target, {.to = std::uint64_t{i} * piece_bytes}, {});
+        }
+      }
+    };
+    const Range range = image ? Range{}.mips(0, count_of(job.staged)) : Range{};
+    frame.pass("upload", {.kind = PassKind::copy}, {{target, Access::copy_dst, range}}, copy, {});
+  }
+  if (job.finish) {
+    job.finish(frame, target.bits);
   }
 }
 
 Status Uploader::flush_now() {
-  Owners failed;
+  Owners owners;
   const std::lock_guard lock(mutex_);
   if (frame_) {
-    return submit(failed);
+    return submit(owners);
   }
   release_if_idle();
   return {};
 }
 
-Status Uploader::submit(Owners& failed) {
-  Status status = frame_->submit({});
+Status Uploader::submit(Owners& owners) {
+  Status status = queued_.empty() ? Status{} : frame_->submit({});
   frame_.reset();
   if (!status) {
-    for (const std::weak_ptr<ResourceState>& weak : queued_) {
-      if (std::shared_ptr<ResourceState> resource = weak.lock()) {
-        Error error = status.error();
-        error.message = fmt::format("'{}' could not be filled: {}", resource->name, error.message);
-        error.resource = resource->name;
-        resource->fail(std::move(error));
-        failed.push_back(std::move(resource));
-      }
-    }
+    status = submit_apart(status.error(), owners);
   }
   queued_.clear();
   queued_bytes_ = 0;
   idle_flushes_ = 0;
   state_ = State::staged;
+  return status;
+}
+
+Status Uploader::submit_apart(const Error& cause, Owners& owners) {
+  // The next frame would rewind this.
+  auto staging = std::make_unique<Ring>(std::exchange(graph_->slot().data, Ring(device_->rhi())));
+  const Status flushed = staging->flush();
+  Status status;
+  for (const Job& job : queued_) {
+    const std::shared_ptr<ResourceState>& resource = owners.emplace_back(job.resource.lock());
+    if (!resource) {
+      // It was let go and may be gone by now, unless a frame that is still being declared uses it.
+      status = Failure(cause);
+      continue;
+    }
+    Frame frame = graph_->begin_frame();
+    declare(frame, *resource, job);
+    if (Status alone = flushed ? frame.submit({}) : flushed; !alone) {
+      status = Failure(fail_to_fill(*resource, std::move(alone.error())));
+    }
+  }
+  device_->graveyard().bury(as_retirable(std::move(staging)));
   return status;
 }
 

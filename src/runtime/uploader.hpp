@@ -12,11 +12,12 @@
 namespace weft::detail {
 
 /// Gives new resources their first contents. It gathers that work in one frame of a graph of its own, which is
-/// submitted ahead of the next frame of any other graph. Any thread may use it.
+/// submitted ahead of the next frame of any other graph. If that frame fails, each resource gets one to itself, so
+/// that none fails with another. Any thread may use it.
 class Uploader {
  public:
-  /// Declares the passes that fill the resource with this handle.
-  using Fill = std::function<void(Frame& frame, std::uint64_t handle)>;
+  /// Declares passes on the resource with this handle. It may be called again, until the resource is filled.
+  using Finish = std::function<void(Frame& frame, std::uint64_t handle)>;
 
   explicit Uploader(DeviceState& device);
   Uploader(const Uploader&) = delete;
@@ -25,11 +26,13 @@ class Uploader {
   Uploader& operator=(Uploader&&) = delete;
   ~Uploader();
 
-  /// Queues the filling of `resource`, which stages about `bytes`. If that fails, now or later, so does the resource.
-  void fill(const std::shared_ptr<ResourceState>& resource, const ImportOptions& options, std::uint64_t bytes,
-            const Fill& declare);
+  /// Queues a copy of `contents`, which are nothing, all of a buffer or an image's first mips, and then `finish`.
+  /// If that fails, now or later, so does the resource.
+  void fill(const std::shared_ptr<ResourceState>& resource, Bytes contents, Finish finish = {},
+            const ImportOptions& options = {});
 
-  /// Submits what is queued. Staging memory that several calls in a row have not needed is released.
+  /// Submits what is queued. After an error, a frame that was declared meanwhile may use something that was not
+  /// filled. Staging memory that several calls in a row have not needed is released.
   Status flush() {
     const State state = state_.load();
     const bool due = state == State::queued || (state == State::staged && ++idle_flushes_ > flushes_kept_idle);
@@ -42,11 +45,21 @@ class Uploader {
   /// Resources may lose their last owner here, and with them the device, so this must outlive the lock.
   using Owners = std::vector<std::shared_ptr<ResourceState>>;
 
+  struct Job {
+    std::weak_ptr<ResourceState> resource;
+    std::vector<Data> staged;  ///< One for each mip, or for each piece of a buffer.
+    Finish finish;
+    ImportOptions options;
+  };
+
   enum class State : std::uint8_t { empty, queued, staged };
   static constexpr std::uint32_t flushes_kept_idle = 32;
 
   Status flush_now();
-  Status submit(Owners& failed);
+  Result<std::vector<Data>> stage(const ResourceDecl& decl, Bytes contents);
+  void declare(Frame& frame, ResourceState& resource, const Job& job);
+  Status submit(Owners& owners);
+  Status submit_apart(const Error& cause, Owners& owners);
   void release_if_idle();
 
   DeviceState* device_;
@@ -54,7 +67,7 @@ class Uploader {
   std::atomic<State> state_ = State::empty;
   std::unique_ptr<GraphState> graph_;
   std::optional<Frame> frame_;
-  std::vector<std::weak_ptr<ResourceState>> queued_;
+  std::vector<Job> queued_;
   std::uint64_t queued_bytes_ = 0;
   std::atomic<std::uint32_t> idle_flushes_ = 0;
 };

@@ -273,9 +273,11 @@ TEST_P(Faults, ALostSurfaceIsReportedAndANewWindowWorks) {
 }
 
 TEST_P(Faults, AnUnknownFailureIsADriverErrorAndTheNextFrameRuns) {
-  fail_each({"vkEndCommandBuffer"}, VK_ERROR_UNKNOWN, [&](const std::string&, const Outcome& outcome) {
+  const Outcome clean = run({});
+  fail_each({"vkEndCommandBuffer"}, VK_ERROR_UNKNOWN, [&](const std::string& function, const Outcome& outcome) {
     expect_errors(outcome, ErrorCode::driver_error);
-    EXPECT_FALSE(outcome.errors.empty());
+    // Uploads are tried again.
+    EXPECT_TRUE(!outcome.errors.empty() || outcome.calls.at(function) > clean.calls.at(function));
     EXPECT_TRUE(outcome.recovered);
   });
 }

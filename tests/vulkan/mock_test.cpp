@@ -169,6 +169,48 @@ TEST_F(Memory, AttachmentsThatNeverLeaveTheirPassAreLazilyAllocated) {
   EXPECT_THAT(bytes_by_type, ElementsAre(std::pair(0, 8 * 8 * 4), std::pair(2, 2 * 8 * 8 * 4 * 4)));
 }
 
+using Uploads = Mock;
+
+TEST_F(Uploads, OneThatFailsLeavesTheOthersOfItsBatch) {
+  const std::array<std::uint32_t, 16> words{};
+  // Generating mips fails when it is declared, or when it is recorded.
+  for (const char* function : {"vkCreateShaderModule", "vkCreateGraphicsPipelines"}) {
+    Gpu gpu = open();
+    const std::uint64_t copies = driver.gpu.host_reads_checked;
+    driver.fault = {function, 0, VK_ERROR_OUT_OF_HOST_MEMORY, true};
+    const StaticBuffer before = gpu.static_buffer("before", words);
+    const Texture mipped = gpu.texture("mipped", {Format::rgba8_unorm, {4, 4}, all_mips}, words);
+    const Texture after = gpu.texture("after", {Format::rgba8_unorm, {4, 4}}, words);
+    static_cast<void>(gpu.wait_idle());
+    EXPECT_TRUE(fails_with(mipped.status(), ErrorCode::out_of_memory, {"'mipped' could not be filled"}));
+    EXPECT_OK(before.status());
+    EXPECT_OK(after.status());
+    EXPECT_EQ(driver.gpu.host_reads_checked - copies, 2);
+  }
+}
+
+TEST_F(Uploads, OneWithNoRoomToBeStagedFailsAloneAndAtOnce) {
+  Gpu gpu = open();
+  const std::vector<std::byte> bytes(std::size_t{20} << 20U);
+  const LastingBuffer small = gpu.buffer("small", Bytes(bytes.data(), 4));
+  driver.fault = {"vkAllocateMemory", driver.calls["vkAllocateMemory"] + 1, VK_ERROR_OUT_OF_HOST_MEMORY};
+  EXPECT_TRUE(fails_with(gpu.buffer("large", bytes).status(), ErrorCode::out_of_memory, {"could not be filled"}));
+  EXPECT_OK(gpu.frame().submit());
+  EXPECT_OK(small.status());
+}
+
+TEST_F(Uploads, ABatchThatFailsOnceLosesNothing) {
+  Gpu gpu = open();
+  const LastingBuffer first = gpu.buffer("first", bytes_of(1));
+  const LastingBuffer second = gpu.buffer("second", bytes_of(2));
+  driver.fault = {"vkQueueSubmit2", 0, VK_ERROR_OUT_OF_HOST_MEMORY};
+  EXPECT_OK(gpu.frame().submit());
+  EXPECT_OK(gpu.wait_idle());
+  EXPECT_OK(first.status());
+  EXPECT_OK(second.status());
+  EXPECT_EQ(driver.gpu.host_reads_checked, 2);
+}
+
 // Windows.
 
 class Swapchains : public Mock {
