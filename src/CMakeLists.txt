@@ -11,8 +11,8 @@ if(WEFT_PLANNER_ONLY)
   return()
 endif()
 
-weft_library(core rhi/device.cpp rhi/rules.cpp)
-target_link_libraries(weft_core PUBLIC weft_plan PRIVATE Threads::Threads)
+weft_library(core rhi/device.cpp rhi/drivers.cpp rhi/rules.cpp)
+target_link_libraries(weft_core PUBLIC weft_plan PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 # The library with every executor that was built.
 weft_library(weft backends.cpp live/capture.cpp)

@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "base/failure.hpp"
+#include "rhi/drivers.hpp"
 #include "runtime/graph_state.hpp"
 #include "runtime/native.hpp"
 
@@ -17,6 +18,7 @@ Graph graph_on(const std::shared_ptr<detail::DeviceState>& device, const GraphOp
 }  // namespace
 
 Result<Gpu> detail::make_gpu(std::unique_ptr<rhi::Device> device, const GpuOptions& options) {
+  rhi::keep_drivers_loaded();
   const char* words = std::getenv("WEFT_DEBUG");
   WEFT_TRY_SET(const DebugSwitches switches, DebugSwitches::parse(words != nullptr ? words : ""));
   auto state = std::make_shared<DeviceState>(std::move(device), options, switches);

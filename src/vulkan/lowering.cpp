@@ -1,5 +1,6 @@
 #include "vulkan/lowering.hpp"
 
+#include "rhi/drivers.hpp"
 #include "rhi/rules.hpp"
 #include "vulkan/convert.hpp"
 #include "vulkan/resources.hpp"
@@ -33,10 +34,8 @@ Result<VkRenderingAttachmentInfo> lower_attachment(const Attachment& attachment,
   return native;
 }
 
-/// Mesa 22's lavapipe resolves into layer 0, whichever layer is asked for.
 Status check_resolve(const Attachment& attachment, const Structure& frame, const DeviceInfo& device) {
-  if (attachment.resolve == no_index || attachment.resolve_range.first_layer == 0 ||
-      !device.driver.starts_with("llvmpipe Mesa 22.")) {
+  if (attachment.resolve == no_index || attachment.resolve_range.first_layer == 0 || !rhi::is_lavapipe_22(device)) {
     return {};
   }
   const std::string name = frame.resource_name(attachment.resolve);

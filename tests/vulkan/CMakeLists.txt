@@ -2,6 +2,19 @@ weft_test(vulkan-mock SOURCES faults_test.cpp gpu_model.cpp lowering_test.cpp mo
           LIBRARIES weft::weft)
 set_tests_properties(vulkan-mock PROPERTIES ENVIRONMENT WEFT_DEVICE=)
 
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # In a folder that nothing searches, so that it hides no real driver.
+  file(CONFIGURE OUTPUT empty_driver.cpp CONTENT "int weft_empty_driver = 0;\n")
+  add_library(weft_empty_driver MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty_driver.cpp)
+  target_link_options(weft_empty_driver PRIVATE LINKER:-soname,libGLX_nvidia.so.0)
+  set_target_properties(weft_empty_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}>)
+  target_sources(test-vulkan-mock PRIVATE unloading_test.cpp)
+  target_link_libraries(test-vulkan-mock PRIVATE ${CMAKE_DL_LIBS})
+  set_source_files_properties(unloading_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                              WEFT_EMPTY_DRIVER="$<TARGET_FILE:weft_empty_driver>")
+  add_dependencies(test-vulkan-mock weft_empty_driver)
+endif()
+
 find_package(Vulkan REQUIRED)
 add_library(weft_queues_layer MODULE queues_layer.cpp)
 weft_defaults(weft_queues_layer)
