@@ -85,20 +85,48 @@ class CopyPass {
   return detail::Internals::own<Readback>(ticket);
 }
 
-/// Whether a fullscreen pass can fill this image from another.
-bool check_drawable(Declaration& frame, Name pass, Image image, detail::Where where) {
+/// Whether fullscreen passes can filter this image, and make its texels.
+bool check_filterable(Declaration& frame, Name pass, Image image, bool volumes, detail::Where where) {
   const ImageShape shape = frame.shape_of(image.bits, where);
-  const bool drawable =
-      shape.kind != ImageKind::volume && shape.samples == 1 && info(shape.format).scalar == Scalar::floating;
-  if (!drawable) {
+  const std::string_view why = shape.samples != 1                              ? "multisampled"
+                               : info(shape.format).scalar != Scalar::floating ? "of integers"
+                               : shape.kind == ImageKind::volume && !volumes   ? "a volume"
+                                                                               : "";
+  if (!why.empty()) {
     frame.begin_pass(pass, frame.stamp(), where);
-    frame.reject_resource(
-        image.bits,
-        make_error(ErrorCode::unsupported, "cannot be filtered, since it is a volume, multisampled or of integers"),
-        where);
+    frame.reject_resource(image.bits, make_error(ErrorCode::unsupported, "cannot be filtered, since it is {}", why),
+                          where);
     frame.end_data_pass(PassKind::raster, PassFlags::none, nullptr);
   }
-  return drawable;
+  return why.empty();
+}
+
+/// Fills one mip of a volume. Not every API draws to volumes, stores to every format or copies from a flat image to a
+/// volume, so its slices are drawn one below the other, and go through a buffer.
+void halve_volume(Frame& frame, Name name, Image& volume, std::uint32_t level, detail::Where where) {
+  constexpr std::uint32_t least_target_height = 4096;
+  detail::GraphState& graph = detail::Internals::graph(frame);
+  const ImageShape shape = graph.declaration.shape_of(volume.bits, where);
+  const Extent size = mip_extent(shape.size, level);
+  const std::uint32_t most = std::max(least_target_height / size.height, 1U);
+  for (std::uint32_t first = 0; first < size.depth; first += most) {
+    const Region slab{
+        mip(level).layers(0), {0, 0, first}, {size.width, size.height, std::min(most, size.depth - first)}};
+    Image slices = frame.image("slices", {shape.format, {size.width, size.height * slab.size.depth}}, where);
+    add_fullscreen(frame, name, graph.device.builtins().halve_volume(), slices,
+                   {{"source", view(volume, mip(level - 1))}, {"first", first}}, where);
+    const detail::Rows rows(slab, shape.format, graph.device.rhi().info().limits.row_alignment);
+    Buffer texels = frame.buffer("slices", rows.buffer_bytes(), where);
+    {
+      CopyPass out(frame, name, Transfer::Kind::copy_to_buffer, where);
+      out.arguments.from = StoredRegion(Region{});
+      out.read(slices);
+      out.write(texels, true);
+    }
+    CopyPass in(frame, name, Transfer::Kind::copy_to_image, where);
+    in.read(texels);
+    in.write(volume, slab);
+  }
 }
 
 }  // namespace
@@ -151,8 +179,8 @@ void Frame::clear(Name name, Image& target, ClearDepth depth, Range range, Where
 }
 
 void Frame::blit(Name name, Image source, Image& target, Filter filter, Range from, Range to, Where where) {
-  if (!check_drawable(graph_->declaration, name, source, where) ||
-      !check_drawable(graph_->declaration, name, target, where)) {
+  if (!check_filterable(graph_->declaration, name, source, false, where) ||
+      !check_filterable(graph_->declaration, name, target, false, where)) {
     return;
   }
   const auto first = [](Range range) { return mip(range.first_mip).layers(range.first_layer); };
@@ -161,7 +189,7 @@ void Frame::blit(Name name, Image source, Image& target, Filter filter, Range fr
 }
 
 void Frame::generate_mips(Name name, Image& image, Where where) {
-  if (!check_drawable(graph_->declaration, name, image, where)) {
+  if (!check_filterable(graph_->declaration, name, image, true, where)) {
     return;
   }
   const ImageShape shape = graph_->declaration.shape_of(image.bits, where);
@@ -170,6 +198,10 @@ void Frame::generate_mips(Name name, Image& image, Where where) {
     return;
   }
   for (std::uint32_t level = 1; level < shape.mips; ++level) {
+    if (shape.kind == ImageKind::volume) {
+      halve_volume(*this, name, image, level, where);
+      continue;
+    }
     for (std::uint32_t slice = 0; slice < shape.layers; ++slice) {
       add_fullscreen(*this, name, graph_->device.builtins().halve(), {image, mip(level).layers(slice)},
                      {{"source", view(image, mip(level - 1).layers(slice))}}, where);

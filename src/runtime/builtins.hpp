@@ -18,6 +18,8 @@ class Builtins {
   const PipelineState* blit();
   /// Averages the texels of `source` that each texel of the next mip covers.
   const PipelineState* halve();
+  /// The same for a volume. The target holds slices of the next mip one below the other, from `first` on.
+  const PipelineState* halve_volume();
 
  private:
   struct Lazy {
@@ -26,12 +28,13 @@ class Builtins {
     std::unique_ptr<PipelineState> state;
   };
 
-  const PipelineState* get(Lazy& lazy, const char* name, const char* source);
+  const PipelineState* get(Lazy& lazy, const char* name, const char* head, const char* body = "");
 
   PipelineLibrary* library_;
   std::mutex mutex_;
   Lazy blit_;
   Lazy halve_;
+  Lazy halve_volume_;
 };
 
 }  // namespace weft::detail

@@ -106,10 +106,8 @@ Result<std::uint32_t> given_mips(const rhi::Device& device, const ImageShape& sh
     return fail(ErrorCode::invalid_resource, "it takes {} bytes, or {} for its first mip alone, but was given {}", all,
                 mips_bytes(shape, 1), bytes);
   }
-  if (shape.kind == ImageKind::volume || info(shape.format).scalar != Scalar::floating ||
-      !any(device.support(shape.format).usage, Usage::color)) {
-    return fail(ErrorCode::unsupported, "mips cannot be generated for a volume or for {}; give them all",
-                info(shape.format).name);
+  if (info(shape.format).scalar != Scalar::floating || !any(device.support(shape.format).usage, Usage::color)) {
+    return fail(ErrorCode::unsupported, "mips cannot be generated for {}; give them all", info(shape.format).name);
   }
   return 1;
 }
@@ -218,7 +216,8 @@ Texture Gpu::texture(Name name, const ImageDesc& desc, Bytes texels, Where where
   const Result<std::uint32_t> given =
       absolute(desc).and_then([&] { return given_mips(device_->rhi(), shape, texels.size()); });
   const auto create = [&](std::uint32_t mips) {
-    const Usage usage = Usage::sampled | Usage::copy_dst | (mips < shape.mips ? Usage::color : Usage::none);
+    const bool drawn_to = mips < shape.mips && shape.kind != ImageKind::volume;
+    const Usage usage = Usage::sampled | Usage::copy_dst | (drawn_to ? Usage::color : Usage::none);
     return create_image(device_->rhi(), {shape, usage, true});
   };
   const auto state = adopt<ImageState>(*device_, name, given.and_then(create), where);

@@ -210,9 +210,8 @@ TEST_F(Misuse, TransfersThatDoNotFit) {
   faulty().blit("integers", cleared("source", {Format::r32_uint}), picture);
   expect(unsupported, "integers", "source");
 
-  Image volume = cleared("volume", {Format::rgba8_unorm, {2, 2, 2}, all_mips});
-  faulty().generate_mips("mips", volume);
-  expect(unsupported, "mips", "volume");
+  faulty().blit("slices", cleared("volume", {Format::rgba8_unorm, {2, 2, 2}}), picture);
+  expect(unsupported, "slices", "volume");
 
   faulty().clear("depth", picture, clear_depth());
   expect(invalid_command, "depth", "picture");

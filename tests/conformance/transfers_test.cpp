@@ -203,6 +203,39 @@ TEST_F(Transfers, MipsAverageSrgbInLinearSpaceAndLayersApart) {
   EXPECT_EQ(values<std::uint32_t>(top), (Words{red, blank}));
 }
 
+TEST_F(Transfers, MipsOfVolumesAreAveragesInEveryDirection) {
+  Frame frame = gpu().frame();
+  Image odd = filled(frame, "odd", {Format::r32_float, {2, 4, 5}, all_mips}, counting<float>(40));
+  frame.generate_mips("odd", odd);
+  // The second mip of this one is drawn in two goes.
+  constexpr std::uint32_t side = 132;
+  Image tall = filled(frame, "tall", {Format::r32_float, {1, side, side}, 2}, counting<float>(side * side));
+  frame.generate_mips("tall", tall);
+  const Readback second = frame.readback("second", odd, {mip(1)});
+  const Readback last = frame.readback("last", odd, {mip(2)});
+  Floats expected;
+  for (std::uint32_t z = 0; z < side; z += 2) {
+    for (std::uint32_t y = 0; y < side; y += 2) {
+      expected.push_back(static_cast<float>(z * side + y) + (side + 1) / 2.0F);
+    }
+  }
+  EXPECT_TRUE(near(run<float>(frame, tall, Region{mip(1)}), expected));
+  // The five slices' weighted middles lie at 0.8 and 3.2.
+  EXPECT_TRUE(near(values<float>(second), {7.9F, 11.9F, 27.1F, 31.1F}));
+  EXPECT_TRUE(near(values<float>(last), {19.5F}));
+}
+
+TEST_F(Transfers, AVolumeTextureGetsItsMips) {
+  const Texture volume = gpu().texture("volume", {Format::rgba8_srgb, {1, 1, 2}, all_mips}, Words{red, blank});
+  const Pipeline smallest = fragment(R"(
+    layout(binding = 0) uniform texture3D source;
+    void main() { color = texelFetch(source, ivec3(0), 1); })");
+  Frame frame = gpu().frame();
+  Image result = frame.image("result", {Format::r32_float});
+  frame.fullscreen("fetch", smallest, result, {{"source", volume}});
+  EXPECT_TRUE(near(run<float>(frame, result), {0.5F}, 0.01F));
+}
+
 TEST_F(Transfers, MipsOfCubesAndSingleLevels) {
   Frame frame = gpu().frame();
   Image cube = filled(frame, "cube", {Format::r32_float, {2, 2}, 2, 6, 1, ImageKind::cube}, counting<float>(24));
