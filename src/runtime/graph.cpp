@@ -24,6 +24,9 @@ GraphState::GraphState(DeviceState& parent, std::shared_ptr<DeviceState> owner, 
 }
 
 GraphState::~GraphState() {
+  if (phase_ == Phase::idle && declaration.passes.end() != last_pass_end_) {
+    report_late_pass();
+  }
   if (!lane_) {
     return;
   }
@@ -62,6 +65,11 @@ void GraphState::call_observers() {
   });
 }
 
+void GraphState::report_late_pass() {
+  const Error error = make_error(ErrorCode::invalid_call, "it was declared after its frame had ended, and never ran");
+  device.rhi().log(Severity::error, in_pass(error, declaration.structure(), declaration.passes.size() - 1, {}).text());
+}
+
 Status GraphState::open_frame() {
   phase_ = Phase::declaring;
   if (!lane_) [[unlikely]] {
@@ -80,6 +88,7 @@ Status GraphState::open_frame() {
 
 void GraphState::close_frame(bool submitted) {
   phase_ = Phase::idle;
+  last_pass_end_ = declaration.passes.end();
   repeatable_ = submitted && declaration.repeatable;
   if (lane_) {
     device.graveyard().close(*lane_, done_);
@@ -97,6 +106,9 @@ Frame GraphState::begin_frame() {
     declaration.reject(ErrorCode::invalid_call, {},
                        "a frame was begun before the graph's last one was submitted or dropped");
     return Internals::make_frame(*this, declaration, false);
+  }
+  if (declaration.passes.end() != last_pass_end_) [[unlikely]] {
+    report_late_pass();
   }
   if (next_options_) [[unlikely]] {
     adopt_options();

@@ -82,6 +82,8 @@ class GraphState {
   void close_frame(bool submitted);
   void adopt_options();
   void call_observers();
+  /// Logs a pass that was added to the last frame after it had ended, since no call is left to return an error from.
+  [[gnu::cold]] void report_late_pass();
   /// Whether anything has been declared, or has gone wrong, since the plan was found.
   [[nodiscard]] bool changed() const {
     return declaration.error || declaration.passes.end() != std::to_address(recording_.frame.passes.end()) ||
@@ -127,6 +129,8 @@ class GraphState {
   /// `options_.plan`, with what the other options need of it.
   PlanOptions plan_options_;
   Phase phase_ = Phase::idle;
+  /// Where the passes ended when the last frame did.
+  const PassDecl* last_pass_end_ = nullptr;
 
   std::array<std::shared_ptr<rhi::Timeline>, queue_count> timelines_;
   std::array<std::uint64_t, queue_count> signalled_{};

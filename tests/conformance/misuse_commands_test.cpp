@@ -298,6 +298,49 @@ TEST_F(Misuse, ReadingBackAfterSubmitting) {
   }
 }
 
+TEST_F(Misuse, APassAfterSubmittingIsLoggedOrFailsTheFrameThatItStraysInto) {
+  ASSERT_OK(frame().submit());
+  frame().clear("late", words, 7);
+  Frame next = gpu().frame();
+  EXPECT_THAT(take_messages(),
+              testing::ElementsAre(testing::AllOf(testing::HasSubstr("pass 'late'"), testing::HasSubstr("never ran"),
+                                                  testing::HasSubstr("misuse_commands_test.cpp"))));
+  frame().pass("stray", {.side_effect = true}, {}, [](Commands&) { ADD_FAILURE(); });
+  EXPECT_TRUE(fails_with(next.submit(), invalid_call, {"stray", "has ended"}));
+  EXPECT_TRUE(fails_with(frame().submit(), invalid_call, {"submitted already"}));
+  EXPECT_OK(gpu().frame().submit());
+}
+
+TEST_F(Misuse, DataEndsWhereItsBytesDo) {
+  const auto copy = [&](std::uint64_t offset, BufferCopy part) {
+    frame().data(Words(64));
+    const Data data = frame().data(Words(2));
+    frame().data(Words(64));
+    frame().pass("copy", {.kind = PassKind::copy}, {{words, Access::copy_dst_part}},
+                 [=, this](Commands& commands) { faulty(commands).copy({data, offset}, words, part); });
+  };
+  copy(0, {.bytes = 12});
+  expect(range_out_of_bounds, "copy", "data", "has 8 bytes");
+
+  copy(4, {.from = 4, .bytes = 4});
+  expect(range_out_of_bounds, "copy", "data", "has 0 bytes");
+
+  copy(12, {});
+  expect(range_out_of_bounds, "copy", "data");
+}
+
+TEST_F(Misuse, MoreMeshGroupsThanEveryDeviceDraws) {
+  SKIP_WITHOUT(mesh_shaders);
+  const Pipeline mesh = gpu().pipeline({.mesh = glsl(R"(
+    #extension GL_EXT_mesh_shader : require
+    layout(triangles, max_vertices = 3, max_primitives = 1) out;
+    void main() { SetMeshOutputsEXT(0, 0); })")});
+  for (const Extent groups : {Extent{1, 65'536}, Extent{2048, 2048, 2}, Extent{1U << 31U, 1U << 31U, 4}}) {
+    faulty().draw("mesh", {.color = {picture}}, mesh, {}, {.groups = groups});
+    expect(limit_exceeded, "mesh", "", "mesh groups");
+  }
+}
+
 TEST_F(Misuse, AWindowOrAHistoryAfterSubmittingIsNoPartOfTheNextFrame) {
   const Window window = gpu().window({.width = 1, .height = 1});
   History history;
