@@ -39,7 +39,8 @@ Compiled::Compiled(Workshop& workshop, std::shared_ptr<const Recipe> recipe)
   name = shader::name_of(main_shader(*recipe_));
   streams = count_of(recipe_->desc.streams);
   for (std::uint32_t i = 0; i < std::min(streams, max_vertex_streams); ++i) {
-    stream_layouts[i] = {recipe_->desc.streams[i].stride, recipe_->desc.streams[i].per_instance};
+    stream_layouts[i] = {.stride = recipe_->desc.streams[i].stride,
+                         .per_instance = recipe_->desc.streams[i].per_instance};
   }
   stencil_reference = recipe_->desc.stencil.reference;
   mesh = static_cast<bool>(recipe_->desc.mesh);
@@ -92,6 +93,10 @@ Status Compiled::create_native() {
   rhi::Device& device = workshop_.device;
   WEFT_TRY(check_program(program, device));
   WEFT_TRY_SET(inputs_, match_streams(program, recipe_->desc.streams));
+  for (const rhi::VertexInput& input : inputs_) {
+    std::uint16_t& reach = stream_layouts[input.stream].reach;
+    reach = std::max(reach, static_cast<std::uint16_t>(input.offset + info(input.format).block_bytes));
+  }
   WEFT_TRY_SET(slots, SlotTable::make(program, device.traits().binding_alignment));
   WEFT_TRY_SET(native, device.create_program(program));
   if (recipe_->kernel) {

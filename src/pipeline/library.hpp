@@ -21,6 +21,7 @@ class Build : public Retirable {
  public:
   struct Stream {
     std::uint32_t stride = 0;
+    std::uint16_t reach = 1;  ///< How many of an element's first bytes must lie in the buffer.
     bool per_instance = false;
   };
 
