@@ -16,7 +16,7 @@ namespace weft::shader {
 namespace {
 
 /// Raise it whenever `translate`, `specialise` or an entry's layout changes what the disk holds.
-constexpr int cache_version = 1;
+constexpr int cache_version = 2;
 constexpr std::string_view cache_kind = "shaders";
 constexpr std::uint64_t most_cache_bytes = std::uint64_t{256} << 20U;
 

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/failure.hpp"
+#include "base/numbers.hpp"
 
 namespace weft::shader {
 namespace {
@@ -158,6 +159,35 @@ Failure errors_in(std::string_view log, const std::string& path) {
   return fail(ErrorCode::shader_compilation, "{} does not compile:{}", path, message);
 }
 
+/// glslang 12 ends `gl_MeshPrimitivesEXT` with a shading rate even where the source cannot name it, for which a device
+/// would need an extension.
+void drop_unasked_shading_rate(Binary& binary) {
+  const auto asks = [](const Instruction& instruction) {
+    return instruction.op == spv::OpSourceExtension && instruction.text(0) == "GL_EXT_fragment_shading_rate";
+  };
+  if (std::ranges::any_of(binary.instructions(), asks)) {
+    return;
+  }
+  Words member;
+  for (Instruction& type : binary.instructions()) {
+    const std::uint32_t last = count_of(type.operands) - 1;
+    if (type.op == spv::OpTypeStruct && binary.member_decoration(type.result, last, spv::DecorationBuiltIn) ==
+                                            index_of(spv::BuiltInPrimitiveShadingRateKHR)) {
+      member = {type.result, last};
+      type.operands.pop_back();
+    }
+  }
+  for (Instruction& note : binary.instructions()) {
+    const bool of_members = note.op == spv::OpMemberName || note.op == spv::OpMemberDecorate;
+    if (!member.empty() &&
+        ((of_members && std::ranges::equal(std::span(note.operands).first(2), member)) ||
+         (note.op == spv::OpCapability && note.operands[0] == spv::CapabilityFragmentShadingRateKHR) ||
+         (note.op == spv::OpExtension && note.text(0) == "SPV_KHR_fragment_shading_rate"))) {
+      note.op = spv::OpNop;
+    }
+  }
+}
+
 Result<Binary> generate(const glslang::TProgram& program, EShLanguage language) {
   Words words;
   glslang::GlslangToSpv(*program.getIntermediate(language), words);
@@ -188,6 +218,9 @@ Result<Words> generate_with_locations(glslang::TProgram& program, EShLanguage la
         binary.decorate(global.result, spv::DecorationLocation, first_unplaced_location + rank);
       }
     }
+  }
+  if (language == EShLangMesh) {
+    drop_unasked_shading_rate(binary);
   }
   return binary.words();
 }

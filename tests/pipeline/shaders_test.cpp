@@ -319,6 +319,7 @@ TEST_F(Shaders, TaskAndMeshShadersDrawOrAreUnsupported) {
             gl_MeshVerticesEXT[i].gl_Position = vec4(vec2(i & 1, i >> 1) * 4 - 1, 0, 1);
             tint[i] = payload;
             gl_PrimitiveTriangleIndicesEXT[0] = uvec3(0, 1, 2);
+            gl_MeshPrimitivesEXT[0].gl_CullPrimitiveEXT = false;
           })"),
        .fragment = tinted,
        .cull = Cull::back});
