@@ -23,16 +23,16 @@ struct MemoryRequest {
   VkMemoryRequirements requirements{};
   /// With `HOST_VISIBLE` it always has `HOST_COHERENT`, and the memory must stay mapped.
   VkMemoryPropertyFlags required = 0;
-  VkMemoryPropertyFlags preferred = 0;
-  bool dedicated = false;  ///< It should have a `VkDeviceMemory` to itself.
+  VkMemoryPropertyFlags preferred = 0;  ///< The more of these it has, the better.
+  bool dedicated = false;               ///< It should have a `VkDeviceMemory` to itself.
 };
 
 /// The answer to a `MemoryRequest`.
 struct Allocation {
   VkDeviceMemory memory = VK_NULL_HANDLE;
-  VkDeviceSize offset = 0;
-  void* mapped = nullptr;  ///< Its first byte, if `HOST_VISIBLE` was required.
-  void* token = nullptr;   ///< The allocator's own.
+  VkDeviceSize offset = 0;  ///< A multiple of the request's alignment.
+  void* mapped = nullptr;   ///< Its first byte, if `HOST_VISIBLE` was required.
+  void* token = nullptr;    ///< The allocator's own.
 };
 
 /// Where all of Weft's device memory comes from. Any thread may call it. weft/vulkan_vma.hpp has one for VMA.
@@ -67,7 +67,14 @@ struct Handles {
   VkDevice device = VK_NULL_HANDLE;
   DeviceQueue graphics{};  ///< Its family does graphics and compute, and presents to any windows.
   DeviceQueue compute{};   ///< For `async` passes, if there is one.
-  DeviceQueue transfer{};
+  DeviceQueue transfer{};  ///< For `async` copy passes, if there is one.
+};
+
+/// The features of one extension, laid out like its own structure, which the oldest headers that Weft takes may lack.
+struct ExtensionFeatures {
+  VkStructureType sType{};
+  void* pNext = nullptr;
+  std::array<VkBool32, 15> flags{};
 };
 
 /// Features and extensions of a device.
@@ -77,27 +84,30 @@ struct DeviceFeatures {
   VkPhysicalDeviceVulkan12Features vulkan12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
   VkPhysicalDeviceVulkan13Features vulkan13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
   VkPhysicalDeviceMeshShaderFeaturesEXT mesh{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT};
+  std::vector<ExtensionFeatures> more{};  ///< Those of the other `extensions`.
   std::vector<const char*> extensions{};
 
-  /// A create info that turns all of this on, and lacks only its queues. It points into this object.
+  /// A create info that turns all of this on, and lacks only its queues. It points into this object. Put
+  /// structures of your own at the front of its chain.
   [[nodiscard]] VkDeviceCreateInfo create_info();
 };
 
 /// What a device must have turned on for Weft to run at all.
 DeviceFeatures required_features();
 
-/// That, and all else of this device that Weft and common shaders can use. If the device does not serve, the error
-/// says why. `instance_extensions` are those that `instance` was made with: windows need `VK_KHR_surface`.
+/// That, all else of this device that Weft and common shaders can use, and `VK_KHR_portability_subset` where it must
+/// be on. If the device does not serve, the error says why. `instance_extensions` are those that `instance` was made
+/// with: windows need `VK_KHR_surface`.
 Result<DeviceFeatures> usable_features(VkInstance instance, VkPhysicalDevice device,
                                        std::span<const char* const> instance_extensions = {},
                                        PFN_vkGetInstanceProcAddr loader = nullptr);
 
 /// What `create` adds to `GpuOptions`.
 struct CreateOptions {
-  PFN_vkGetInstanceProcAddr loader = nullptr;  ///< If null, Weft opens the system's loader.
-  std::vector<const char*> layers{};           ///< They come below validation.
-  std::vector<const char*> instance_extensions{};
-  std::vector<const char*> device_extensions{};  ///< A device that lacks one is skipped.
+  PFN_vkGetInstanceProcAddr loader = nullptr;      ///< If null, Weft opens the system's loader.
+  std::vector<const char*> layers{};               ///< They come below validation.
+  std::vector<const char*> instance_extensions{};  ///< It is an error if one is missing.
+  std::vector<const char*> device_extensions{};    ///< A device that lacks one is skipped.
   /// Makes the allocator, once there is a device. By default it is VMA if Weft was built with it, or else plain.
   std::function<Result<std::shared_ptr<Allocator>>(const Handles&)> allocator{};
 };

@@ -3,6 +3,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 // What Weft uses of Vulkan beyond vulkan_core.h 1.3.239: later extensions, provisional ones, and those whose headers
@@ -34,24 +35,15 @@ struct LayerSettingsCreateInfo {
 // VK_KHR_portability_subset
 
 inline constexpr const char* portability_subset_extension = "VK_KHR_portability_subset";
-
-/// VkPhysicalDevicePortabilitySubsetFeaturesKHR
-struct PortabilitySubsetFeatures {
-  std::int32_t type = 1000163000;
-  void* next = nullptr;
-  std::array<VkBool32, 15> features{};
-};
+inline constexpr auto portability_subset_features = static_cast<VkStructureType>(1000163000);
+/// Places among those features.
+inline constexpr std::size_t multisample_array_image = 5;
+inline constexpr std::size_t mutable_comparison_samplers = 6;
 
 // VK_EXT_dynamic_rendering_unused_attachments
 
 inline constexpr const char* unused_attachments_extension = "VK_EXT_dynamic_rendering_unused_attachments";
-
-/// VkPhysicalDeviceDynamicRenderingUnusedAttachmentsFeaturesEXT
-struct UnusedAttachmentsFeatures {
-  std::int32_t type = 1000499000;
-  void* next = nullptr;
-  VkBool32 enabled = VK_FALSE;
-};
+inline constexpr auto unused_attachments_features = static_cast<VkStructureType>(1000499000);
 
 // Surfaces
 

@@ -84,9 +84,9 @@ Result<std::unique_ptr<Device>> Device::create_null(const GpuOptions& options) {
 
 Status Device::open(const GpuOptions& options, const CreateOptions& vulkan) {
   WEFT_TRY(instance_.create(vulkan, options.validate));
-  const Wishes wishes{rhi::wanted_device(options), vulkan.device_extensions,
-                      instance_.has(VK_KHR_SURFACE_EXTENSION_NAME)};
+  const Wishes wishes{rhi::wanted_device(options), vulkan.device_extensions, instance_.extensions()};
   WEFT_TRY_SET(Candidate candidate, select_device(vk_, wishes, *this));
+  facts_.only_known_features = vulkan.device_extensions.empty();
   WEFT_TRY(create_device(candidate, options));
   WEFT_TRY_SET(allocator_,
                vulkan.allocator ? vulkan.allocator(handles_) : make_default_allocator(vk_, handles_.physical_device));
@@ -124,38 +124,7 @@ Status Device::open(const GpuOptions& options, const AdoptOptions& adopted) {
 }
 
 Status Device::create_device(Candidate& candidate, const GpuOptions& options) {
-  // These extensions only matter to a device that Weft makes itself. All that they offer is turned on.
-  std::vector<const char*>& extensions = candidate.features.extensions;
-  PortabilitySubsetFeatures portability;
-  VkPhysicalDeviceSwapchainMaintenance1FeaturesEXT fences{
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_EXT};
-  VkPhysicalDeviceFeatures2 extra{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
-  const auto add = [&](const char* name, void* features, void*& next) {
-    if (has_name(candidate.offered, name)) {
-      if (!has_name(extensions, name)) {
-        extensions.push_back(name);
-      }
-      next = std::exchange(extra.pNext, features);
-    }
-  };
-  add(portability_subset_extension, &portability, portability.next);
-  if (has_name(extensions, VK_KHR_SWAPCHAIN_EXTENSION_NAME) &&
-      instance_.has(VK_EXT_SURFACE_MAINTENANCE_1_EXTENSION_NAME)) {
-    add(VK_EXT_SWAPCHAIN_MAINTENANCE_1_EXTENSION_NAME, &fences, fences.pNext);
-  }
-  UnusedAttachmentsFeatures unused_attachments;
-  VkPhysicalDeviceProperties2 properties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
-  vk_.vkGetPhysicalDeviceProperties2(candidate.device, &properties);
-  if (properties.properties.vendorID == VK_VENDOR_ID_MESA) {
-    add(unused_attachments_extension, &unused_attachments, unused_attachments.next);
-  }
-  vk_.vkGetPhysicalDeviceFeatures2(candidate.device, &extra);
-  facts_.pads_depth_pipelines = unused_attachments.enabled != VK_FALSE;
-
   VkDeviceCreateInfo created = candidate.features.create_info();
-  (candidate.features.vulkan13.pNext != nullptr ? candidate.features.mesh.pNext : candidate.features.vulkan13.pNext) =
-      extra.pNext;
-
   const float priority = 1;
   std::vector<VkDeviceQueueCreateInfo> queues;
   for (const auto& family : candidate.families) {
@@ -180,20 +149,26 @@ Status Device::create_device(Candidate& candidate, const GpuOptions& options) {
 }
 
 Status Device::describe(const VkDeviceCreateInfo& created, const GpuOptions& options) {
+  facts_.validating = options.validate;
+  facts_.enabled = enabled_features(created);
+  const std::vector<const char*> extensions = std::exchange(facts_.enabled.extensions, {});
+
   facts_.vulkan11.pNext = &facts_.vulkan12;
   facts_.vulkan12.pNext = &facts_.vulkan13;
+  facts_.vulkan13.pNext = has_name(extensions, VK_EXT_MESH_SHADER_EXTENSION_NAME) ? &facts_.mesh : nullptr;
   VkPhysicalDeviceProperties2 query{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &facts_.vulkan11};
   vk_.vkGetPhysicalDeviceProperties2(handles_.physical_device, &query);
   facts_.properties = query.properties;
   vk_.vkGetPhysicalDeviceMemoryProperties(handles_.physical_device, &facts_.memory);
 
-  facts_.validating = options.validate;
-  facts_.enabled = enabled_features(created);
-
-  facts_.swapchains = has_name(std::exchange(facts_.enabled.extensions, {}), VK_KHR_SWAPCHAIN_EXTENSION_NAME);
-  const auto* fences = find_in_chain<VkPhysicalDeviceSwapchainMaintenance1FeaturesEXT>(
-      created.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_EXT);
-  facts_.present_fences = fences != nullptr && fences->swapchainMaintenance1 != VK_FALSE;
+  facts_.swapchains = has_name(extensions, VK_KHR_SWAPCHAIN_EXTENSION_NAME);
+  facts_.present_fences = turns_on(created, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_EXT);
+  facts_.pads_depth_pipelines =
+      facts_.properties.vendorID == VK_VENDOR_ID_MESA && turns_on(created, unused_attachments_features);
+  if (has_name(extensions, portability_subset_extension)) {
+    facts_.multisampled_arrays = turns_on(created, portability_subset_features, multisample_array_image);
+    facts_.comparison_samplers = turns_on(created, portability_subset_features, mutable_comparison_samplers);
+  }
 
   WEFT_TRY(describe_queues());
   describe_abilities();

@@ -27,11 +27,16 @@ struct Facts {
   VkPhysicalDeviceVulkan11Properties vulkan11{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
   VkPhysicalDeviceVulkan12Properties vulkan12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
   VkPhysicalDeviceVulkan13Properties vulkan13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
+  VkPhysicalDeviceMeshShaderPropertiesEXT mesh{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT};
   VkPhysicalDeviceMemoryProperties memory{};
   DeviceFeatures enabled{};  ///< Without its extensions.
+  /// The user has had no way to turn on what Weft knows nothing of.
+  bool only_known_features = false;
   bool validating = false;
+  /// Only the portability subset can lack these two.
+  bool multisampled_arrays = true;
+  bool comparison_samplers = true;
   bool swapchains = false;
-
   bool present_fences = false;
   /// Once lavapipe has bound a pipeline without colour targets, it blends all targets like the first for the rest of
   /// the command buffer. There such pipelines get one unused target.

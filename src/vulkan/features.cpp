@@ -1,8 +1,10 @@
 #include "vulkan/features.hpp"
 
 #include <cstring>
+#include <spirv_cross/spirv.hpp>
 
 #include "base/numbers.hpp"
+#include "vulkan/declarations.hpp"
 
 namespace weft::vulkan {
 namespace {
@@ -17,7 +19,7 @@ struct Feature {
   Member member;
   bool required;
   /// The SPIR-V capabilities that need it. 0, which needs nothing, stands for none.
-  std::array<std::uint32_t, 2> capabilities;
+  std::array<std::uint32_t, 4> capabilities;
 
   [[nodiscard]] bool in(const DeviceFeatures& all) const {
     return member(const_cast<DeviceFeatures&>(all)) != VK_FALSE;
@@ -53,54 +55,63 @@ constexpr std::array known_features{
     WEFT_WANTED(core, shaderStorageImageExtendedFormats),
     WEFT_WANTED(core, shaderStorageImageReadWithoutFormat),
     WEFT_WANTED(core, shaderStorageImageWriteWithoutFormat),
-    WEFT_SHADERS(core, geometryShader, 2),  // gl_PrimitiveID in a fragment shader
-    WEFT_SHADERS(core, imageCubeArray, 34, 45),
-    WEFT_SHADERS(core, sampleRateShading, 35, 52),
-    WEFT_SHADERS(core, shaderImageGatherExtended, 25),
-    WEFT_SHADERS(core, shaderStorageImageMultisample, 27, 48),
-    WEFT_SHADERS(core, shaderUniformBufferArrayDynamicIndexing, 28),
-    WEFT_SHADERS(core, shaderSampledImageArrayDynamicIndexing, 29),
-    WEFT_SHADERS(core, shaderStorageBufferArrayDynamicIndexing, 30),
-    WEFT_SHADERS(core, shaderStorageImageArrayDynamicIndexing, 31),
-    WEFT_SHADERS(core, shaderClipDistance, 32),
-    WEFT_SHADERS(core, shaderCullDistance, 33),
-    WEFT_SHADERS(core, shaderFloat64, 10),
-    WEFT_SHADERS(core, shaderInt64, 11),
-    WEFT_SHADERS(core, shaderInt16, 22),
-    WEFT_SHADERS(core, shaderResourceMinLod, 42),
-    WEFT_SHADERS(vulkan11, storageBuffer16BitAccess, 4433),
-    WEFT_SHADERS(vulkan11, uniformAndStorageBuffer16BitAccess, 4434),
-    WEFT_SHADERS(vulkan11, storagePushConstant16, 4435),
-    WEFT_SHADERS(vulkan11, storageInputOutput16, 4436),
-    WEFT_SHADERS(vulkan11, shaderDrawParameters, 4427),
+    WEFT_SHADERS(core, geometryShader, spv::CapabilityGeometry),  // gl_PrimitiveID in a fragment shader
+    WEFT_SHADERS(core, imageCubeArray, spv::CapabilityImageCubeArray, spv::CapabilitySampledCubeArray),
+    WEFT_SHADERS(core, sampleRateShading, spv::CapabilitySampleRateShading, spv::CapabilityInterpolationFunction),
+    WEFT_SHADERS(core, shaderImageGatherExtended, spv::CapabilityImageGatherExtended),
+    WEFT_SHADERS(core, shaderStorageImageMultisample, spv::CapabilityStorageImageMultisample,
+                 spv::CapabilityImageMSArray),
+    WEFT_SHADERS(core, shaderUniformBufferArrayDynamicIndexing, spv::CapabilityUniformBufferArrayDynamicIndexing),
+    WEFT_SHADERS(core, shaderSampledImageArrayDynamicIndexing, spv::CapabilitySampledImageArrayDynamicIndexing),
+    WEFT_SHADERS(core, shaderStorageBufferArrayDynamicIndexing, spv::CapabilityStorageBufferArrayDynamicIndexing),
+    WEFT_SHADERS(core, shaderStorageImageArrayDynamicIndexing, spv::CapabilityStorageImageArrayDynamicIndexing),
+    WEFT_SHADERS(core, shaderClipDistance, spv::CapabilityClipDistance),
+    WEFT_SHADERS(core, shaderCullDistance, spv::CapabilityCullDistance),
+    WEFT_SHADERS(core, shaderFloat64, spv::CapabilityFloat64),
+    WEFT_SHADERS(core, shaderInt64, spv::CapabilityInt64),
+    WEFT_SHADERS(core, shaderInt16, spv::CapabilityInt16),
+    WEFT_SHADERS(core, shaderResourceMinLod, spv::CapabilityMinLod),
+    WEFT_SHADERS(vulkan11, storageBuffer16BitAccess, spv::CapabilityStorageBuffer16BitAccess),
+    WEFT_SHADERS(vulkan11, uniformAndStorageBuffer16BitAccess, spv::CapabilityUniformAndStorageBuffer16BitAccess),
+    WEFT_SHADERS(vulkan11, storagePushConstant16, spv::CapabilityStoragePushConstant16),
+    WEFT_SHADERS(vulkan11, storageInputOutput16, spv::CapabilityStorageInputOutput16),
+    WEFT_SHADERS(vulkan11, shaderDrawParameters, spv::CapabilityDrawParameters),
+    WEFT_SHADERS(vulkan11, variablePointersStorageBuffer, spv::CapabilityVariablePointersStorageBuffer),
+    WEFT_SHADERS(vulkan11, variablePointers, spv::CapabilityVariablePointers),
     WEFT_WANTED(vulkan12, drawIndirectCount),
     WEFT_WANTED(vulkan12, hostQueryReset),
     WEFT_WANTED(vulkan12, scalarBlockLayout),
     WEFT_WANTED(vulkan12, shaderSubgroupExtendedTypes),
     WEFT_WANTED(vulkan12, subgroupBroadcastDynamicId),
-    WEFT_WANTED(vulkan12, shaderBufferInt64Atomics),
+    WEFT_SHADERS(vulkan12, shaderBufferInt64Atomics, spv::CapabilityInt64Atomics),
     WEFT_WANTED(vulkan12, shaderSharedInt64Atomics),
     WEFT_WANTED(vulkan12, descriptorBindingSampledImageUpdateAfterBind),
     WEFT_WANTED(vulkan12, descriptorBindingUpdateUnusedWhilePending),
     WEFT_WANTED(vulkan12, descriptorBindingPartiallyBound),
-    WEFT_SHADERS(vulkan12, storageBuffer8BitAccess, 4448),
-    WEFT_SHADERS(vulkan12, uniformAndStorageBuffer8BitAccess, 4449),
-    WEFT_SHADERS(vulkan12, storagePushConstant8, 4450),
-    WEFT_SHADERS(vulkan12, shaderFloat16, 9),
-    WEFT_SHADERS(vulkan12, shaderInt8, 39),
-    WEFT_SHADERS(vulkan12, runtimeDescriptorArray, 5302),
-    WEFT_SHADERS(vulkan12, shaderUniformBufferArrayNonUniformIndexing, 5306),
-    WEFT_SHADERS(vulkan12, shaderSampledImageArrayNonUniformIndexing, 5307),
-    WEFT_SHADERS(vulkan12, shaderStorageBufferArrayNonUniformIndexing, 5308),
-    WEFT_SHADERS(vulkan12, shaderStorageImageArrayNonUniformIndexing, 5309),
-    WEFT_SHADERS(vulkan12, vulkanMemoryModel, 5345),
-    WEFT_SHADERS(vulkan12, vulkanMemoryModelDeviceScope, 5346),
-    WEFT_SHADERS(vulkan12, shaderOutputLayer, 69),
-    WEFT_SHADERS(vulkan12, shaderOutputViewportIndex, 70),
+    WEFT_SHADERS(vulkan12, storageBuffer8BitAccess, spv::CapabilityStorageBuffer8BitAccess),
+    WEFT_SHADERS(vulkan12, uniformAndStorageBuffer8BitAccess, spv::CapabilityUniformAndStorageBuffer8BitAccess),
+    WEFT_SHADERS(vulkan12, storagePushConstant8, spv::CapabilityStoragePushConstant8),
+    WEFT_SHADERS(vulkan12, shaderFloat16, spv::CapabilityFloat16),
+    WEFT_SHADERS(vulkan12, shaderInt8, spv::CapabilityInt8),
+    WEFT_SHADERS(vulkan12, runtimeDescriptorArray, spv::CapabilityRuntimeDescriptorArray),
+    WEFT_SHADERS(vulkan12, shaderUniformBufferArrayNonUniformIndexing,
+                 spv::CapabilityUniformBufferArrayNonUniformIndexing),
+    WEFT_SHADERS(vulkan12, shaderSampledImageArrayNonUniformIndexing,
+                 spv::CapabilitySampledImageArrayNonUniformIndexing),
+    WEFT_SHADERS(vulkan12, shaderStorageBufferArrayNonUniformIndexing,
+                 spv::CapabilityStorageBufferArrayNonUniformIndexing),
+    WEFT_SHADERS(vulkan12, shaderStorageImageArrayNonUniformIndexing,
+                 spv::CapabilityStorageImageArrayNonUniformIndexing),
+    WEFT_SHADERS(vulkan12, vulkanMemoryModel, spv::CapabilityVulkanMemoryModel),
+    WEFT_SHADERS(vulkan12, vulkanMemoryModelDeviceScope, spv::CapabilityVulkanMemoryModelDeviceScope),
+    WEFT_SHADERS(vulkan12, shaderOutputLayer, spv::CapabilityShaderLayer, spv::CapabilityShaderViewportIndexLayerEXT),
+    WEFT_SHADERS(vulkan12, shaderOutputViewportIndex, spv::CapabilityShaderViewportIndex,
+                 spv::CapabilityShaderViewportIndexLayerEXT),
     WEFT_WANTED(vulkan13, shaderZeroInitializeWorkgroupMemory),
-    WEFT_SHADERS(vulkan13, shaderIntegerDotProduct, 6019),
+    WEFT_SHADERS(vulkan13, shaderIntegerDotProduct, spv::CapabilityDotProduct, spv::CapabilityDotProductInputAll,
+                 spv::CapabilityDotProductInput4x8Bit, spv::CapabilityDotProductInput4x8BitPacked),
     WEFT_WANTED(mesh, taskShader),
-    WEFT_SHADERS(mesh, meshShader, 5283),
+    WEFT_SHADERS(mesh, meshShader, spv::CapabilityMeshShadingEXT),
 };
 
 /// A structure whose flags are a run of those in `DeviceFeatures`, in the same order.
@@ -125,6 +136,8 @@ constexpr std::array runs{
     WEFT_RUN(MESH_SHADER_FEATURES_EXT, mesh, taskShader, meshShader),
     WEFT_RUN(16BIT_STORAGE_FEATURES, vulkan11, storageBuffer16BitAccess, storageInputOutput16),
     WEFT_ONE(SHADER_DRAW_PARAMETERS_FEATURES, vulkan11, shaderDrawParameters),
+    WEFT_RUN(VARIABLE_POINTERS_FEATURES, vulkan11, variablePointersStorageBuffer, variablePointers),
+    WEFT_RUN(SHADER_ATOMIC_INT64_FEATURES, vulkan12, shaderBufferInt64Atomics, shaderSharedInt64Atomics),
     WEFT_RUN(8BIT_STORAGE_FEATURES, vulkan12, storageBuffer8BitAccess, storagePushConstant8),
     WEFT_RUN(SHADER_FLOAT16_INT8_FEATURES, vulkan12, shaderFloat16, shaderInt8),
     WEFT_RUN(DESCRIPTOR_INDEXING_FEATURES, vulkan12, shaderInputAttachmentArrayDynamicIndexing, runtimeDescriptorArray),
@@ -140,12 +153,44 @@ constexpr std::array runs{
     WEFT_ONE(MAINTENANCE_4_FEATURES, vulkan13, maintenance4),
 };
 
+/// The extensions that Weft can use, with their structures of features, in which nothing is turned on yet.
+DeviceFeatures usable_extensions(const VkPhysicalDeviceProperties& device,
+                                 std::span<const VkExtensionProperties> offered,
+                                 std::span<const char* const> instance_extensions) {
+  DeviceFeatures result;
+  const auto take = [&](const char* name) {
+    if (has_name(offered, name)) {
+      result.extensions.push_back(name);
+    }
+    return has_name(offered, name);
+  };
+  take(VK_EXT_MESH_SHADER_EXTENSION_NAME);
+  if (take(portability_subset_extension)) {
+    result.more.push_back({portability_subset_features});
+  }
+  if (has_name(instance_extensions, VK_KHR_SURFACE_EXTENSION_NAME) && take(VK_KHR_SWAPCHAIN_EXTENSION_NAME) &&
+      has_name(instance_extensions, VK_EXT_SURFACE_MAINTENANCE_1_EXTENSION_NAME) &&
+      take(VK_EXT_SWAPCHAIN_MAINTENANCE_1_EXTENSION_NAME)) {
+    result.more.push_back({VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_EXT});
+  }
+  // See `Facts::pads_depth_pipelines`.
+  if (device.vendorID == VK_VENDOR_ID_MESA && take(unused_attachments_extension)) {
+    result.more.push_back({unused_attachments_features});
+  }
+  return result;
+}
+
 }  // namespace
 
 VkDeviceCreateInfo DeviceFeatures::create_info() {
+  void* rest = nullptr;
+  for (ExtensionFeatures& each : more) {
+    each.pNext = std::exchange(rest, &each);
+  }
   vulkan11.pNext = &vulkan12;
   vulkan12.pNext = &vulkan13;
-  vulkan13.pNext = has_name(extensions, VK_EXT_MESH_SHADER_EXTENSION_NAME) ? &mesh : nullptr;
+  vulkan13.pNext = has_name(extensions, VK_EXT_MESH_SHADER_EXTENSION_NAME) ? &mesh : rest;
+  mesh.pNext = rest;
   return {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
           .pNext = &vulkan11,
           .enabledExtensionCount = count_of(extensions),
@@ -177,30 +222,25 @@ Result<std::vector<VkExtensionProperties>> device_extensions(const Functions& vk
 }
 
 Result<DeviceFeatures> usable_features(const Functions& vk, VkPhysicalDevice device,
-                                       std::span<const VkExtensionProperties> extensions, bool surfaces) {
+                                       std::span<const VkExtensionProperties> offered,
+                                       std::span<const char* const> instance_extensions) {
   VkPhysicalDeviceProperties properties{};
   vk.vkGetPhysicalDeviceProperties(device, &properties);
   if (properties.apiVersion < VK_API_VERSION_1_3) {
     return fail(ErrorCode::no_device, "it has Vulkan {}.{}, and Weft needs 1.3",
                 VK_API_VERSION_MAJOR(properties.apiVersion), VK_API_VERSION_MINOR(properties.apiVersion));
   }
-  DeviceFeatures offered;
-  if (has_name(extensions, VK_EXT_MESH_SHADER_EXTENSION_NAME)) {
-    offered.extensions.push_back(VK_EXT_MESH_SHADER_EXTENSION_NAME);
-  }
+  DeviceFeatures all = usable_extensions(properties, offered, instance_extensions);
   VkPhysicalDeviceFeatures2 query{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
-                                  .pNext = const_cast<void*>(offered.create_info().pNext)};
+                                  .pNext = const_cast<void*>(all.create_info().pNext)};
   vk.vkGetPhysicalDeviceFeatures2(device, &query);
-  offered.core = query.features;
-  if (const std::string missing = missing_features(offered); !missing.empty()) {
+  all.core = query.features;
+  if (const std::string missing = missing_features(all); !missing.empty()) {
     return fail(ErrorCode::no_device, "it lacks {}", missing);
   }
-  DeviceFeatures usable{.extensions = offered.extensions};
+  DeviceFeatures usable{.more = all.more, .extensions = all.extensions};
   for (const Feature& feature : known_features) {
-    feature.member(usable) = feature.member(offered);
-  }
-  if (surfaces && has_name(extensions, VK_KHR_SWAPCHAIN_EXTENSION_NAME)) {
-    usable.extensions.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
+    feature.member(usable) = feature.member(all);
   }
   return usable;
 }
@@ -221,19 +261,22 @@ DeviceFeatures enabled_features(const VkDeviceCreateInfo& info) {
   return result;
 }
 
-Status check_capabilities(std::span<const std::uint32_t> spirv, const DeviceFeatures& enabled) {
-  constexpr std::size_t header_words = 5;
-  constexpr std::uint32_t op_capability = (2U << 16U) | 17U;
-  // A module's capabilities come first.
-  for (std::size_t i = header_words; i + 1 < spirv.size() && spirv[i] == op_capability; i += 2) {
-    for (const Feature& feature : known_features) {
-      if (spirv[i + 1] != 0 && std::ranges::count(feature.capabilities, spirv[i + 1]) != 0 && !feature.in(enabled)) {
-        return fail(ErrorCode::unsupported, "a shader needs the Vulkan feature {}, which this device lacks",
-                    feature.name);
-      }
+std::optional<std::string_view> feature_lacking_for(std::uint32_t capability, const DeviceFeatures& enabled) {
+  std::optional<std::string_view> lacking;
+  for (const Feature& feature : known_features) {
+    if (capability != 0 && std::ranges::count(feature.capabilities, capability) != 0) {
+      lacking = feature.in(enabled) ? lacking.value_or("") : feature.name;
     }
   }
-  return {};
+  return lacking;
+}
+
+bool turns_on(const VkDeviceCreateInfo& info, VkStructureType type, std::size_t place) {
+  VkBool32 flag = VK_FALSE;
+  if (const auto* found = find_in_chain<std::byte>(info.pNext, type)) {
+    std::memcpy(&flag, found + sizeof(VkBaseInStructure) + place * sizeof(flag), sizeof(flag));
+  }
+  return flag != VK_FALSE;
 }
 
 }  // namespace weft::vulkan

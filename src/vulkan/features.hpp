@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -8,9 +9,10 @@
 
 namespace weft::vulkan {
 
-/// See the public `usable_features`. With `surfaces`, it includes swapchains.
+/// See the public `usable_features`. `offered` are the device's extensions.
 Result<DeviceFeatures> usable_features(const Functions& vk, VkPhysicalDevice device,
-                                       std::span<const VkExtensionProperties> extensions, bool surfaces);
+                                       std::span<const VkExtensionProperties> offered,
+                                       std::span<const char* const> instance_extensions);
 
 /// What `info` turns on, whichever structures it uses for that. The extensions' names stay `info`'s.
 DeviceFeatures enabled_features(const VkDeviceCreateInfo& info);
@@ -18,8 +20,12 @@ DeviceFeatures enabled_features(const VkDeviceCreateInfo& info);
 /// The required features that `features` lacks, joined by commas.
 std::string missing_features(const DeviceFeatures& features);
 
-/// Fails if the module declares a capability whose feature is not turned on: drivers need not notice that.
-Status check_capabilities(std::span<const std::uint32_t> spirv, const DeviceFeatures& enabled);
+/// The feature that a SPIR-V capability needs and `enabled` lacks, or an empty name if it lacks none. Nothing if the
+/// capability belongs to no feature that Weft knows.
+std::optional<std::string_view> feature_lacking_for(std::uint32_t capability, const DeviceFeatures& enabled);
+
+/// Whether `info` turns on the feature at this place in a structure of this type.
+bool turns_on(const VkDeviceCreateInfo& info, VkStructureType type, std::size_t place = 0);
 
 /// The structure of this type in a `pNext` chain, or null.
 template <class T>

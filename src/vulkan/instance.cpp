@@ -181,6 +181,12 @@ bool Instance::has(std::string_view extension) const {
   return std::ranges::find(extensions_, extension) != extensions_.end();
 }
 
+std::vector<const char*> Instance::extensions() const {
+  std::vector<const char*> names(extensions_.size());
+  std::ranges::transform(extensions_, names.begin(), [](const std::string& name) { return name.c_str(); });
+  return names;
+}
+
 Status Instance::listen() {
   if (!has(VK_EXT_DEBUG_UTILS_EXTENSION_NAME)) {
     return fail(ErrorCode::unsupported, "validation needs an instance with {}", VK_EXT_DEBUG_UTILS_EXTENSION_NAME);

@@ -25,6 +25,8 @@ class Instance {
 
   /// Whether this extension is turned on.
   [[nodiscard]] bool has(std::string_view extension) const;
+  /// All that are.
+  [[nodiscard]] std::vector<const char*> extensions() const;
 
  private:
   Status listen();

@@ -172,7 +172,7 @@ Result<DeviceFeatures> usable_features(VkInstance instance, VkPhysicalDevice dev
   Functions vk;
   WEFT_TRY(load(vk, loader, instance));
   WEFT_TRY_SET(const auto extensions, device_extensions(vk, device));
-  return usable_features(vk, device, extensions, has_name(instance_extensions, VK_KHR_SURFACE_EXTENSION_NAME));
+  return usable_features(vk, device, extensions, instance_extensions);
 }
 
 Result<Gpu> create(const GpuOptions& options, const CreateOptions& vulkan) {

@@ -103,7 +103,10 @@ void get_properties(VkPhysicalDeviceProperties2* out) {
   out->properties = properties;
   for (auto* link = static_cast<VkBaseOutStructure*>(out->pNext); link != nullptr; link = link->pNext) {
     if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES) {
-      reinterpret_cast<VkPhysicalDeviceVulkan11Properties*>(link)->maxMemoryAllocationSize = memory_bytes;
+      auto& more = *reinterpret_cast<VkPhysicalDeviceVulkan11Properties*>(link);
+      more.maxMemoryAllocationSize = memory_bytes;
+      more.subgroupSupportedStages = VK_SHADER_STAGE_ALL;
+      more.subgroupSupportedOperations = 2 * VK_SUBGROUP_FEATURE_QUAD_BIT - 1;
     } else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES) {
       auto& more = *reinterpret_cast<VkPhysicalDeviceVulkan12Properties*>(link);
       std::memcpy(more.driverName, "null", sizeof("null"));

@@ -5,54 +5,10 @@
 #include "rhi/rules.hpp"
 #include "vulkan/convert.hpp"
 #include "vulkan/descriptors.hpp"
-#include "vulkan/features.hpp"
+#include "vulkan/shader_checks.hpp"
 
 namespace weft::vulkan {
 namespace {
-
-using shader::SlotKind;
-
-/// Fails if one stage has more slots of a kind than the device allows: drivers need not notice that.
-Status check_slot_counts(const shader::Program& source, const VkPhysicalDeviceLimits& limits) {
-  struct Limit {
-    SlotKind kind;
-    bool with_combined;
-    std::uint32_t most;
-    std::string_view name;
-  };
-  const std::array<Limit, 5> each{{
-      {SlotKind::sampled_image, true, limits.maxPerStageDescriptorSampledImages, "sampled images"},
-      {SlotKind::sampler, true, limits.maxPerStageDescriptorSamplers, "samplers"},
-      {SlotKind::storage_image, false, limits.maxPerStageDescriptorStorageImages, "storage images"},
-      {SlotKind::uniform_buffer, false, limits.maxPerStageDescriptorUniformBuffers, "uniform buffers"},
-      {SlotKind::storage_buffer, false, limits.maxPerStageDescriptorStorageBuffers, "storage buffers"},
-  }};
-  for (const shader::Module& module : source.modules) {
-    for (const Limit& limit : each) {
-      std::uint64_t count = 0;
-      for (const shader::Slot& slot : source.slots) {
-        const bool of_kind = slot.kind == limit.kind || (limit.with_combined && slot.kind == SlotKind::combined);
-        count += of_kind && any(slot.stages, module.stage) ? slot.count : 0;
-      }
-      if (count > limit.most) {
-        return fail(ErrorCode::unsupported, "a shader has {} {}, and this device allows {}", count, limit.name,
-                    limit.most);
-      }
-    }
-  }
-  return {};
-}
-
-Status check_group_size(Extent size, const VkPhysicalDeviceLimits& limits) {
-  const auto& most = limits.maxComputeWorkGroupSize;
-  if (size.width > most[0] || size.height > most[1] || size.depth > most[2] ||
-      std::uint64_t{size.width} * size.height * size.depth > limits.maxComputeWorkGroupInvocations) {
-    return fail(ErrorCode::unsupported,
-                "a work group of {}x{}x{} is beyond this device's {}x{}x{}, or {} threads in all", size.width,
-                size.height, size.depth, most[0], most[1], most[2], limits.maxComputeWorkGroupInvocations);
-  }
-  return {};
-}
 
 Status create_layout(Device& device, NativeProgram& program) {
   const shader::Program& source = *program.source;
@@ -198,17 +154,12 @@ bool made_by(std::span<const std::byte> cache, const VkPhysicalDeviceProperties&
 }  // namespace
 
 Result<std::unique_ptr<rhi::Program>> Device::create_program(const shader::Program& source) {
-  WEFT_TRY(check_slot_counts(source, limits()));
+  WEFT_TRY(check_shaders(source, *this));
   auto program = std::make_unique<NativeProgram>(*this, source);
   for (const shader::Module& module : source.modules) {
-    if (any(module.stage, shader::Stages::task | shader::Stages::mesh) && !info_.features.mesh_shaders) {
-      return fail(ErrorCode::unsupported, "this device has no mesh shaders");
-    }
     if (module.stage == shader::Stages::compute) {
-      WEFT_TRY(check_group_size(source.group_size, limits()));
       program->bindings.bind_point = VK_PIPELINE_BIND_POINT_COMPUTE;
     }
-    WEFT_TRY(check_capabilities(module.spirv, facts_.enabled));
     const VkShaderModuleCreateInfo code{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                         .codeSize = module.spirv.size() * sizeof(std::uint32_t),
                                         .pCode = module.spirv.data()};

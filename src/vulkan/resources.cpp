@@ -30,6 +30,9 @@ std::string_view lack(const Device& device, const rhi::ImageDesc& desc, const Vk
   if (shape.layers > most.maxArrayLayers) {
     return "that many layers";
   }
+  if (shape.layers > 1 && shape.samples > 1 && !device.facts().multisampled_arrays) {
+    return "both layers and samples";
+  }
   const bool no_multisampled_storage = device.facts().enabled.core.shaderStorageImageMultisample == VK_FALSE;
   if (!std::has_single_bit(shape.samples) || (most.sampleCounts & shape.samples) == 0 ||
       (target && (device.support(shape.format).samples & shape.samples) == 0) ||
@@ -279,6 +282,10 @@ Result<std::unique_ptr<rhi::Sampler>> Device::create_sampler(const Sampler& desc
   // In the order of `Wrap`.
   static constexpr std::array wraps{VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE, VK_SAMPLER_ADDRESS_MODE_REPEAT,
                                     VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT};
+  if (desc.compare != Compare::never && !facts_.comparison_samplers) {
+    return fail(ErrorCode::unsupported,
+                "this device cannot bind samplers that compare: it lacks mutableComparisonSamplers");
+  }
   const VkFilter filter = desc.filter == Filter::linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
   const bool anisotropic = desc.anisotropy > 1 && facts_.enabled.core.samplerAnisotropy != VK_FALSE;
   const VkSamplerCreateInfo created{

@@ -37,10 +37,10 @@ Result<Candidate> examine(const Functions& vk, VkPhysicalDevice device, const ch
     return fail(ErrorCode::no_device, "its name does not contain '{}'", wishes.name);
   }
   Candidate candidate{.device = device, .name = name};
-  WEFT_TRY_SET(candidate.offered, device_extensions(vk, device));
-  WEFT_TRY_SET(candidate.features, usable_features(vk, device, candidate.offered, wishes.surfaces));
+  WEFT_TRY_SET(const auto offered, device_extensions(vk, device));
+  WEFT_TRY_SET(candidate.features, usable_features(vk, device, offered, wishes.instance_extensions));
   for (const char* extension : wishes.extensions) {
-    if (!has_name(candidate.offered, extension)) {
+    if (!has_name(offered, extension)) {
       return fail(ErrorCode::no_device, "it lacks {}", extension);
     }
     if (!has_name(candidate.features.extensions, extension)) {

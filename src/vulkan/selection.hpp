@@ -14,7 +14,6 @@ namespace weft::vulkan {
 struct Candidate {
   VkPhysicalDevice device = VK_NULL_HANDLE;
   std::string name;
-  std::vector<VkExtensionProperties> offered;
   DeviceFeatures features;
   /// The family of each `Queue` that it has.
   std::array<std::optional<std::uint32_t>, queue_count> families{};
@@ -24,7 +23,7 @@ struct Candidate {
 struct Wishes {
   std::string name;  ///< Part of its name, in any case.
   std::span<const char* const> extensions;
-  bool surfaces = false;
+  std::vector<const char*> instance_extensions;
 };
 
 /// The best device that serves. It logs why each other was skipped, and says so in the error if all were.

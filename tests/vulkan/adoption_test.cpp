@@ -198,6 +198,9 @@ TEST_F(Adoption, OnlyFeaturesThatAreTurnedOnAreUsed) {
     layout(binding = 0) buffer B { double x; };
     void main() { x *= x; })")});
   EXPECT_TRUE(fails_with(doubles.status(), ErrorCode::unsupported, {"shaderFloat64"}));
+  const Shader stores = Shader::glsl("buffer B { vec4 x; }; void main() { x = vec4(1); }");
+  EXPECT_TRUE(fails_with(gpu.pipeline({.fragment = stores}).status(), ErrorCode::unsupported, {"fragmentStores"}));
+  EXPECT_TRUE(fails_with(gpu.pipeline({.vertex = stores}).status(), ErrorCode::unsupported, {"vertexPipelineStores"}));
 
   layout.pNext = &newest;
   EXPECT_TRUE(fails_with(vulkan::adopt(options), ErrorCode::unsupported, {"timelineSemaphore"}));
@@ -208,6 +211,14 @@ TEST_F(Adoption, TheUsableFeaturesMakeADeviceAsAbleAsWeftsOwn) {
   const Features adopted = vulkan::adopt(create_device(usable.create_info())).value().info().features;
   const Features own = vulkan::create({}, {.layers = layers()}).value().info().features;
   EXPECT_EQ(std::memcmp(&adopted, &own, sizeof(own)), 0);
+}
+
+TEST_F(Adoption, ItsOwnDeviceRefusesCapabilitiesThatWeftDoesNotTurnOn) {
+  const Kernel floats = vulkan::create().value().kernel({Shader::glsl(R"(
+    #extension GL_EXT_shader_atomic_float : require
+    buffer B { float sum; };
+    void main() { atomicAdd(sum, 1); })")});
+  EXPECT_TRUE(fails_with(floats.status(), ErrorCode::unsupported, {"capability AtomicFloat32AddEXT,", "adopt"}));
 }
 
 TEST_F(Adoption, MistakesAreErrors) {

@@ -191,6 +191,9 @@ void set_up_devices() {
     if (device_at(device).present_fences) {
       extensions.push_back({VK_EXT_SWAPCHAIN_MAINTENANCE_1_EXTENSION_NAME});
     }
+    if (device_at(device).portability_subset) {
+      extensions.push_back({"VK_KHR_portability_subset"});
+    }
     return list(extensions, count, out);
   };
   functions.vkEnumeratePhysicalDevices = [](auto, auto* count, auto* out) {

@@ -18,6 +18,7 @@ struct MockDevice {
   bool dynamic_rendering = true;
   bool present_fences = false;
   bool lazy_memory = false;
+  bool portability_subset = false;  ///< With none of its features.
   VkDeviceSize buffer_image_granularity = 1;
   std::vector<VkQueueFamilyProperties> families{{VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}},
                                                 {VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}},

@@ -7,6 +7,8 @@
 
 #include "runtime/native.hpp"
 #include "support/result_matchers.hpp"
+#include "vulkan/declarations.hpp"
+#include "vulkan/features.hpp"
 #include "vulkan/mock_driver.hpp"
 #include "vulkan/shaders.hpp"
 
@@ -90,6 +92,21 @@ TEST_F(Selection, TakesOnlyDedicatedFamiliesThatCanCopyAnyRegion) {
   EXPECT_EQ(vulkan::handles(gpu).graphics.family, 2);
   EXPECT_EQ(vulkan::handles(gpu).compute.family, 4);
   EXPECT_FALSE(gpu.info().features.transfer_queue);
+}
+
+TEST_F(Selection, ThePortabilitySubsetIsTurnedOnAndKeptTo) {
+  driver.devices[0].portability_subset = true;
+  const Gpu gpu = open();
+  const vulkan::Handles handles = vulkan::handles(gpu);
+  vulkan::DeviceFeatures usable =
+      vulkan::usable_features(handles.instance, handles.physical_device, {}, handles.loader).value();
+  EXPECT_THAT(usable.extensions, ElementsAre(testing::StrEq("VK_KHR_portability_subset")));
+  EXPECT_NE(vulkan::find_in_chain<std::byte>(usable.create_info().pNext, vulkan::portability_subset_features), nullptr);
+
+  EXPECT_OK(gpu.image("samples", {Format::rgba8_unorm, {4, 4}, 1, 1, 4}).status());
+  EXPECT_TRUE(fails_with(gpu.image("both", {Format::rgba8_unorm, {4, 4}, 1, 2, 4}).status(), ErrorCode::unsupported));
+  EXPECT_TRUE(fails_with(detail::device_of(gpu).create_sampler({.compare = Compare::less}), ErrorCode::unsupported,
+                         {"mutableComparisonSamplers"}));
 }
 
 // Memory.
