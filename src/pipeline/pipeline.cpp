@@ -1,5 +1,8 @@
 #include "weft/pipeline.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 #include "base/failure.hpp"
 #include "pipeline/state.hpp"
 
@@ -11,7 +14,8 @@ using detail::PipelineState;
 
 Shader from_code(std::string code, Shader::Language language, std::string entry) {
   Shader shader;
-  shader.code = std::move(code);
+  // Without code it would count as no shader at all, and its stage would be left out silently.
+  shader.code = code.empty() ? std::string(sizeof(std::uint32_t), '\0') : std::move(code);
   shader.language = language;
   shader.entry = std::move(entry);
   return shader;
@@ -31,7 +35,9 @@ std::shared_ptr<const detail::Compiled> build_of(const PipelineState* state) {
 }  // namespace
 
 Shader::Shader(std::string file, std::string entry_point) : path(std::move(file)), entry(std::move(entry_point)) {
-  language = path.ends_with(".spv") ? Language::spirv : path.ends_with(".hlsl") ? Language::hlsl : Language::glsl;
+  std::string lower = path;
+  std::ranges::transform(path, lower.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  language = lower.ends_with(".spv") ? Language::spirv : lower.ends_with(".hlsl") ? Language::hlsl : Language::glsl;
 }
 
 Shader Shader::glsl(std::string text) { return from_code(std::move(text), Language::glsl, {}); }

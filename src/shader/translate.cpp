@@ -18,18 +18,25 @@ constexpr std::size_t max_include_depth = 64;
 constexpr std::size_t max_includes = 10'000;
 constexpr int default_glsl_version = 460;
 
-/// Text as the compiler wants it: one byte a character, without a byte order mark.
-std::string plain_text(std::string_view bytes) {
-  const bool little = bytes.starts_with("\xFF\xFE");
-  if (!little && !bytes.starts_with("\xFE\xFF")) {
-    return std::string(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-  }
-  // Beyond ASCII, a character can only be in a comment.
+/// Text as the compiler wants it: one byte a character, without a byte order mark or a C string's end.
+Result<std::string> plain_text(const SourceFile& file) {
+  const std::string_view bytes = file.bytes;
   std::string text;
-  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-    text += bytes[little ? i + 1 : i] == 0 ? bytes[little ? i : i + 1] : '?';
+  if (const bool little = bytes.starts_with("\xFF\xFE"); little || bytes.starts_with("\xFE\xFF")) {
+    // Beyond ASCII, a character can only be in a comment.
+    for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
+      text += bytes[little ? i + 1 : i] == 0 ? bytes[little ? i : i + 1] : '?';
+    }
+  } else {
+    text = bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   }
-  return text;
+  text.erase(text.find_last_not_of('\0') + 1);
+  if (text.find('\0') != std::string::npos) {
+    return fail(ErrorCode::shader_compilation,
+                "{} is not text in UTF-8, or in UTF-16 with a byte order mark; the name of SPIR-V ends in .spv",
+                file.path);
+  }
+  return text + "\n";
 }
 
 /// Calls `visit` for each line, without its end.
@@ -61,6 +68,10 @@ class Includer final : public glslang::TShader::Includer {
     return include(name, {&folder, 1}, depth);
   }
   IncludeResult* includeSystem(const char* name, const char* /*includer*/, std::size_t depth) override {
+    // glslang asks here too after a refusal beside the including file, and reports only this answer.
+    if (refused_ != nullptr) {
+      return refused_;
+    }
     IncludeResult* found = include(name, source_.include_paths, depth);
     return found != nullptr ? found : keep({}, "no such file beside the including file or in shader_paths");
   }
@@ -76,12 +87,13 @@ class Includer final : public glslang::TShader::Includer {
     if (!file) {
       return nullptr;
     }
-    std::string text = plain_text(file->bytes);
-    // glslang ignores this pragma.
-    if (has_pragma_once(text) && !included_once_.insert(file->path).second) {
-      text.clear();
+    const Result<std::string> text = plain_text(*file);
+    if (!text) {
+      return refused_ = keep({}, text.error().message);
     }
-    return keep(file->path, text + "\n");
+    // glslang ignores this pragma.
+    const bool skipped = has_pragma_once(*text) && !included_once_.insert(file->path).second;
+    return keep(file->path, skipped ? "\n" : *text);
   }
 
   /// Without a path, `text` is the reason for a failure.
@@ -92,6 +104,7 @@ class Includer final : public glslang::TShader::Includer {
 
   const Translation& source_;
   Dependencies& seen_;
+  IncludeResult* refused_ = nullptr;
   std::set<std::string> included_once_;
   std::deque<std::string> texts_;
   std::deque<IncludeResult> results_;
@@ -232,7 +245,7 @@ Result<Words> translate(const Translation& source, Dependencies& seen) {
   [[maybe_unused]] static const bool started = glslang::InitializeProcess();
 
   WEFT_TRY_SET(const std::string preamble, preamble_of(source));
-  const std::string text = plain_text(source.file.bytes) + "\n";
+  WEFT_TRY_SET(const std::string text, plain_text(source.file));
   const char* characters = text.c_str();
   const int length = static_cast<int>(text.size());
   const char* name = source.file.path.c_str();

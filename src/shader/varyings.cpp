@@ -104,6 +104,15 @@ Status connect(Reflection& producer, Reflection& fragment) {
   return {};
 }
 
+/// An attribute fills one location from its start, with numbers of up to 32 bits.
+Status check_vertex_input(const Varying& input) {
+  if (std::ranges::any_of(input.cells, [](const Cell& cell) { return cell.bits > 32 || cell.component != 0; })) {
+    return fail(ErrorCode::unsupported,
+                "the vertex input '{}' has 64-bit numbers or a component, which no attribute feeds", label(input));
+  }
+  return {};
+}
+
 /// Where a module keeps a point's size: in a variable, in a member of one, or nowhere.
 struct PointSize {
   Id variable = 0;
@@ -131,6 +140,11 @@ PointSize find_point_size(const Binary& binary, const Instruction& entry) {
 Status connect_stages(std::span<Reflection> stages) {
   Reflection& last = stages.back();
   place_in_order(stages[0].binary, stages[0].inputs);
+  if (stages[0].stage == Stages::vertex) {
+    for (const Varying& input : stages[0].inputs) {
+      WEFT_TRY(check_vertex_input(input));
+    }
+  }
   place_in_order(last.binary, last.outputs);
   return last.stage == Stages::fragment && stages.size() > 1 ? connect(stages[stages.size() - 2], last) : Status();
 }

@@ -69,6 +69,20 @@ TEST(Source, FilesReadAlikeHoweverTheyWereSaved) {
   }
   EXPECT_EQ(width(compile({.compute = folder.write("bom.comp", "\xEF\xBB\xBF" + text)})), 6);
   EXPECT_EQ(width(compile({.compute = folder.write("with space.comp", wide)})), 6);
+  EXPECT_EQ(width(compile({.compute = folder.write("embedded.comp", text + '\0')})), 6);
+  EXPECT_EQ(width(compile({.compute = folder.write("OLD.HLSL", "[numthreads(6, 1, 1)] void main() {}")})), 6);
+
+  EXPECT_TRUE(fails_with(compile({.compute = folder.write("unmarked.comp", wide.substr(2))}),
+                         ErrorCode::shader_compilation, {"unmarked.comp", "byte order mark"}));
+  EXPECT_TRUE(fails_with(compile({.compute = folder.write("outer.comp", "#include \"unmarked.comp\"")}),
+                         ErrorCode::shader_compilation, {"outer.comp:1", "byte order mark"}));
+}
+
+TEST(Source, NoCodeIsStillAShader) {
+  const Shader vertex = Shader::glsl("void main() {}");
+  EXPECT_TRUE(fails_with(compile({.vertex = vertex, .fragment = Shader::glsl("")}), ErrorCode::shader_compilation,
+                         {"entry point"}));
+  EXPECT_TRUE(fails_with(compile({.vertex = vertex, .fragment = Shader::spirv({})}), ErrorCode::invalid_spirv));
 }
 
 TEST(Source, ErrorsNameTheFileAndTheLine) {
@@ -99,6 +113,13 @@ TEST(Source, AnEntryPointCanBeChosen) {
   Shader glsl = Shader::glsl("layout(local_size_x = 4) in; void other() {} void four() {}");
   glsl.entry = "four";
   EXPECT_EQ(width(compile({.compute = glsl})), 4);
+}
+
+TEST(Source, VertexInputsThatNoAttributeFeedsAreRefused) {
+  for (const std::string input : {"in dvec2 odd;", "layout(location = 0, component = 2) in vec2 odd;"}) {
+    EXPECT_TRUE(fails_with(compile({.vertex = Shader::glsl(input + "void main() { gl_Position = vec4(odd, odd); }")}),
+                           ErrorCode::unsupported, {"'odd'"}));
+  }
 }
 
 TEST(Source, TheTargetChoosesTheVersionOfSpirv) {
@@ -247,6 +268,8 @@ TEST(Spirv, ADamagedModuleIsAnErrorOrStillValid) {
   EXPECT_TRUE(fails_with(compile({.compute = folder.write("empty.spv", "")}), ErrorCode::invalid_spirv));
 
   const Words good = assemble(two_kernels);
+  EXPECT_TRUE(fails_with(compile({.compute = folder.write("kernel.bin", Shader::spirv(good).code)}),
+                         ErrorCode::shader_compilation, {"kernel.bin", ".spv"}));
   for (std::size_t size = 1; size < good.size(); ++size) {
     EXPECT_TRUE(fails_with(compile({.compute = Shader::spirv(std::span(good).first(size), "second")}),
                            ErrorCode::invalid_spirv))
