@@ -62,8 +62,10 @@ Error Compiled::located(Error error) const {
 
 Status Compiled::compile(shader::Dependencies& seen) {
   const PipelineDesc& desc = recipe_->desc;
-  shader::ProgramSource source{
-      .defines = desc.defines, .constants = desc.constants, .points = desc.topology == Topology::points};
+  shader::ProgramSource source{.defines = desc.defines,
+                               .constants = desc.constants,
+                               .points = desc.topology == Topology::points,
+                               .folder = recipe_->folder};
   Shader fullscreen = Shader::glsl(std::string(fullscreen_source));
   fullscreen.path = "<fullscreen>";
   if (recipe_->kernel) {

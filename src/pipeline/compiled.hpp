@@ -26,6 +26,8 @@ struct Recipe {
   PipelineDesc desc;
   std::optional<Shader> kernel;
   std::source_location where;
+  /// The working directory at that time. It may change before a worker or a reload reads the files.
+  std::string folder = shader::absolute_path({});
 };
 
 /// A build with its variants.

@@ -11,6 +11,8 @@ namespace weft::detail {
 namespace {
 
 constexpr std::string_view driver_cache_kind = "pipelines";
+/// A driver's cache keeps every pipeline that it has seen. Beyond this, it starts again.
+constexpr std::uint64_t most_driver_cache_bytes = std::uint64_t{256} << 20U;
 constexpr std::chrono::milliseconds watch_interval(100);
 
 /// A number for each file.
@@ -88,6 +90,7 @@ struct PipelineLibrary::Shared {
   }
 
   void reload() {
+    finish_first_builds();
     for (const std::shared_ptr<Rebuilt>& outcome : rebuild_changed()) {
       if (outcome->error) {
         workshop.device.log(Severity::error, outcome->error->text());
@@ -149,6 +152,7 @@ PipelineLibrary::~PipelineLibrary() {
   const std::string_view bytes(reinterpret_cast<const char*>(saved.data()), saved.size());
   if (!bytes.empty() && shader::hash_bytes(bytes) != shared_->loaded_cache_hash) {
     workshop.compiler.disk().save(driver_cache_kind, workshop.device.traits().cache_key, bytes);
+    workshop.compiler.disk().trim(driver_cache_kind, most_driver_cache_bytes);
   }
 }
 
@@ -163,7 +167,6 @@ std::unique_ptr<PipelineState> PipelineLibrary::create(KernelDesc desc, std::sou
 }
 
 Status PipelineLibrary::reload() {
-  shared_->finish_first_builds();
   shared_->reload();
   // The watcher may have met the error first, so this asks what still stands.
   const std::lock_guard lock(shared_->registry.mutex);

@@ -19,6 +19,8 @@ namespace {
 constexpr int cache_version = 2;
 constexpr std::string_view cache_kind = "shaders";
 constexpr std::uint64_t most_cache_bytes = std::uint64_t{256} << 20U;
+/// A program that keeps making new shaders starts again from the disk beyond this many.
+constexpr std::size_t most_shelves = 4096;
 
 Words words_of(std::string_view bytes) {
   Words words(bytes.size() / 4);
@@ -121,7 +123,7 @@ Compiler::Compiler(CompilerOptions options) : options_(std::move(options)), disk
 Result<Compiler::Input> Compiler::read(const StageSource& stage, const ProgramSource& source,
                                        Dependencies& seen) const {
   const Shader& shader = *stage.shader;
-  Input input{shader, stage.stage, source.defines, source.constants, {name_of(shader), shader.code}, absolute_path({})};
+  Input input{shader, stage.stage, source.defines, source.constants, {name_of(shader), shader.code}, source.folder};
   if (stage.built_in) {
     input.defines = {};
     input.constants = {};
@@ -159,6 +161,9 @@ Compiler::Found Compiler::cached(const std::string& key, const Input& input, boo
   std::shared_ptr<Shelf> shelf;
   {
     const std::lock_guard lock(mutex_);
+    if (shelves_.size() >= most_shelves) {
+      shelves_.clear();
+    }
     shelf = shelves_.try_emplace(key, std::make_shared<Shelf>()).first->second;
   }
   const std::lock_guard lock(shelf->mutex);

@@ -33,7 +33,8 @@ struct ProgramSource {
   std::vector<StageSource> stages{};  ///< At least one, in pipeline order.
   std::span<const Define> defines{};
   std::span<const Constant> constants{};
-  bool points = false;  ///< The pipeline draws points.
+  bool points = false;                     ///< The pipeline draws points.
+  std::string folder = absolute_path({});  ///< Where files are looked for first.
 };
 
 /// What a shader is called in messages.

@@ -111,6 +111,18 @@ TEST_F(Builds, ThreadsMayMakeUseAndDropPipelinesWhileTheyReload) {
   expect_value(drawn_with(shared), 5);
 }
 
+TEST_F(Builds, APipelineKeepsTheWorkingDirectoryThatItWasMadeIn) {
+  folder_.write("here/local.comp", "buffer Out { uint result; }; void main() { result = 1; }");
+  const std::filesystem::path before = std::filesystem::current_path();
+  std::filesystem::current_path(folder_.path("here"));
+  const Kernel kernel = gpu().kernel("local.comp");
+  std::filesystem::current_path(before);
+  expect_value(result_of(kernel), 1);
+  folder_.write("here/local.comp", "buffer Out { uint result; }; void main() { result = 2; }");
+  EXPECT_OK(gpu().reload_shaders());
+  expect_value(result_of(kernel), 2);
+}
+
 TEST_F(Builds, ASecondStartCompilesNothing) {
   expect_value(result_of(gpu().kernel("value.comp")), 1);
   EXPECT_EQ(gpu().stats().shaders_compiled, 1);
