@@ -7,8 +7,8 @@
 #include <glm/ext/matrix_transform.hpp>
 #include <vector>
 
-#include "support/cube.hpp"
 #include "support/example.hpp"
+#include "tutorial/cube.hpp"
 
 namespace {
 

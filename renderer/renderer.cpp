@@ -62,7 +62,7 @@ View make_view(weft::Frame& frame, weft::Size size, const Inputs& now, const Inp
 
 }  // namespace
 
-// Every producer is declared in every frame. The settings choose only what is consumed, and Weft culls the rest.
+// What only makes transients is always declared. The settings choose only what is consumed, and Weft culls the rest.
 Outputs Renderer::draw(weft::Frame& frame, weft::Image& target, const Inputs& inputs) {
   Effects& fx = *effects_;
   const GpuScene& scene = *inputs.scene;

@@ -1,12 +1,15 @@
-// example-tutorial [STEP [FRAMES]] shows a step of docs/tutorial.md in a window.
+// Shows a step of docs/tutorial.md in a window.
 
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 #include <weft/glfw.hpp>
 
 #include "tutorial.hpp"
 
 namespace {
+
+constexpr const char* usage = "usage: tutorial [STEP [FRAMES]], where STEP is from 1 to 4";
 
 weft::Status run(GLFWwindow* handle, int step, std::uint64_t frames) {
   weft::Result<weft::Gpu> gpu = weft::Gpu::create({.shader_paths = {SHADER_FOLDER}, .hot_reload = true});
@@ -34,10 +37,14 @@ weft::Status run(GLFWwindow* handle, int step, std::uint64_t frames) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (const std::string_view first = argc > 1 ? argv[1] : ""; first == "--help" || first == "--version") {
+    std::puts(first == "--help" ? usage : VERSION);
+    return EXIT_SUCCESS;
+  }
   const int step = argc > 1 ? std::atoi(argv[1]) : 4;
   const int frames = argc > 2 ? std::atoi(argv[2]) : 0;
   if (step < 1 || step > 4) {
-    std::fputs("usage: example-tutorial [STEP [FRAMES]], where STEP is from 1 to 4\n", stderr);
+    std::fprintf(stderr, "%s\n", usage);
     return EXIT_FAILURE;
   }
 

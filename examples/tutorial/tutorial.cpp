@@ -4,7 +4,7 @@
 #include <glm/ext/matrix_transform.hpp>
 #include <vector>
 
-#include "../support/cube.hpp"
+#include "cube.hpp"
 
 namespace tutorial {
 namespace {

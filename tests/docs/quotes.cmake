@@ -1,5 +1,5 @@
-# Checks that each block of C++ or GLSL in PAGES stands in a file that the tests compile and run, apart from its
-# spacing. A line that is only "// ..." leaves something out.
+# Checks that each block of C++ or GLSL in the README and the manual stands in a file that the tests compile, apart
+# from its spacing. A line that is only "// ..." leaves something out.
 cmake_minimum_required(VERSION 3.25)
 
 # Removes spacing, and disguises the characters that CMake's lists treat specially.
@@ -11,7 +11,7 @@ function(flatten variable)
   set(${variable} "${text}" PARENT_SCOPE)
 endfunction()
 
-file(GLOB_RECURSE sources examples/* tests/docs/*.cpp)
+file(GLOB_RECURSE sources examples/* renderer/* tests/docs/*.cpp tests/renderer/*.cpp)
 set(code "")
 foreach(source ${sources})
   file(READ ${source} text)
@@ -19,19 +19,22 @@ foreach(source ${sources})
 endforeach()
 flatten(code)
 
-foreach(page ${PAGES})
+set(checked 0)
+file(GLOB pages README.md docs/*.md)
+foreach(page ${pages})
   file(READ ${page} text)
   flatten(text)
   string(REGEX MATCHALL "```(cpp|glsl)[^`]*```" blocks "${text}")
-  if(NOT blocks)
-    message(SEND_ERROR "${page} has no code")
-  endif()
   list(TRANSFORM blocks REPLACE "```(cpp|glsl)?" "")
   string(REPLACE "//..." ";" quotes "${blocks}")
   foreach(quote ${quotes})
+    math(EXPR checked "${checked} + 1")
     string(FIND "${code}" "${quote}" found)
     if(found EQUAL -1)
       message(SEND_ERROR "${page} has code that no test has: ${quote}")
     endif()
   endforeach()
 endforeach()
+if(checked EQUAL 0)
+  message(SEND_ERROR "no page has any code")
+endif()

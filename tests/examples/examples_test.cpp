@@ -176,6 +176,16 @@ TEST_F(Example, TheTutorialRunsInAWindow) {
   EXPECT_TRUE(run("tutorial", "4 2")) << output;
 }
 
+TEST_F(Example, EachSaysWhatItIs) {
+  validate = false;
+  for (const char* name : {"triangle", "cubes", "compute", "mesh_shader", "history", "existing_engine", "tutorial"}) {
+    EXPECT_TRUE(run(name, "--version"));
+    EXPECT_THAT(output, testing::MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+\n")) << name;
+    EXPECT_TRUE(run(name, "--help"));
+    EXPECT_THAT(output, testing::ContainsRegex("[Uu]sage")) << name;
+  }
+}
+
 TEST_F(Example, SaysWhatIsWrongWithItsArguments) {
   EXPECT_FALSE(run("triangle", "--headless --backend glide"));
   EXPECT_THAT(output, HasSubstr("glide"));
