@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "weft/error.hpp"
 
@@ -18,6 +20,10 @@ class HlslCompiler {
 
   /// Its name and version, for messages. Bytecode is cached under it.
   [[nodiscard]] virtual std::string name() const = 0;
+  /// Rewrites SPIR-V whose HLSL it would get wrong.
+  [[nodiscard]] virtual Result<std::vector<std::uint32_t>> prepare(std::vector<std::uint32_t> spirv) const {
+    return spirv;
+  }
   /// The DXBC of `main` in what SPIRV-Cross wrote, for a profile such as "ps_5_1". An error holds the compiler's words.
   [[nodiscard]] virtual Result<std::string> compile(std::string hlsl, const char* profile) const = 0;
 };

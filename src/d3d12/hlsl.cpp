@@ -1,17 +1,27 @@
 #include "d3d12/hlsl.hpp"
 
-#include <spirv_cross/spirv_hlsl.hpp>
+#include <array>
 
 #include "base/failure.hpp"
+#include "d3d12/hlsl_text.hpp"
+#include "d3d12/hlsl_writer.hpp"
 #include "shader/names.hpp"
 
 namespace weft::d3d12 {
 namespace {
 
+using shader::Stages;
+
+/// Raise it whenever a compiler's options or workarounds change what it makes of the same text.
+constexpr int cache_version = 1;
+constexpr std::string_view cache_kind = "bytecode";
+constexpr std::uint64_t most_cache_bytes = std::uint64_t{256} << 20U;
+
 /// A group is a space, in which each element of each slot has a number of its own.
 std::vector<Register> number_slots(const shader::Program& program) {
   std::vector<Register> registers;
   std::array<std::uint32_t, shader::max_groups> next{};
+  next.fill(first_free_register);
   for (const shader::Slot& slot : program.slots) {
     registers.push_back({slot.group, next[slot.group]});
     next[slot.group] += slot.count;
@@ -19,39 +29,12 @@ std::vector<Register> number_slots(const shader::Program& program) {
   return registers;
 }
 
-void bind(spirv_cross::CompilerHLSL& cross, std::uint32_t set, std::uint32_t binding, Register place) {
-  const spirv_cross::HLSLResourceBinding::Binding where{place.space, place.number};
-  cross.add_hlsl_resource_binding({cross.get_execution_model(), set, binding, where, where, where, where});
+std::string& code_of(Bytecode& bytecode, Stages stage) {
+  return stage == Stages::vertex ? bytecode.vertex : stage == Stages::fragment ? bytecode.pixel : bytecode.compute;
 }
 
-std::string write_hlsl(const shader::Program& program, const shader::Module& module, Bytecode& result) {
-  spirv_cross::CompilerHLSL cross(module.spirv);
-  cross.set_hlsl_options({.shader_model = 51,
-                          .point_size_compat = true,
-                          .point_coord_compat = true,
-                          .support_nonzero_base_vertex_base_instance = true,
-                          .flatten_matrix_vertex_input_semantics = true});
-  for (std::size_t i = 0; i < program.slots.size(); ++i) {
-    const shader::Slot& slot = program.slots[i];
-    bind(cross, slot.group, slot.binding, result.registers[i]);
-    if (register_kind(slot) == RegisterKind::writable) {
-      cross.set_hlsl_force_storage_buffer_as_uav(slot.group, slot.binding);
-    }
-  }
-  bind(cross, spirv_cross::ResourceBindingPushConstantDescriptorSet, spirv_cross::ResourceBindingPushConstantBinding,
-       constants_register);
-  cross.set_hlsl_aux_buffer_binding(spirv_cross::HLSL_AUX_BINDING_BASE_VERTEX_INSTANCE, system_register.number,
-                                    system_register.space);
-  if (const spirv_cross::VariableID counts = cross.remap_num_workgroups_builtin()) {
-    cross.set_decoration(counts, spv::DecorationDescriptorSet, system_register.space);
-    cross.set_decoration(counts, spv::DecorationBinding, system_register.number);
-    result.system = SystemValues::group_counts;
-  }
-  std::string hlsl = cross.compile();
-  if (cross.is_hlsl_aux_buffer_binding_used(spirv_cross::HLSL_AUX_BINDING_BASE_VERTEX_INSTANCE)) {
-    result.system = SystemValues::draw_bases;
-  }
-  return hlsl;
+const char* profile_of(Stages stage) {
+  return stage == Stages::vertex ? "vs_5_1" : stage == Stages::fragment ? "ps_5_1" : "cs_5_1";
 }
 
 }  // namespace
@@ -60,27 +43,39 @@ Translator::Translator(const HlslCompiler& compiler, const GpuOptions& options)
     : compiler_(&compiler),
       disk_(options.cache_directory ? *options.cache_directory : shader::default_cache_directory()) {}
 
-Result<std::string> Translator::compiled(const std::string& hlsl, const char* profile) const {
-  return compiler_->compile(hlsl, profile);
+Result<std::string> Translator::compiled(const std::string& hlsl, Stages stage) const {
+  const std::string key = fmt::format("{} {} {}\n{}", cache_version, compiler_->name(), profile_of(stage), hlsl);
+  if (std::optional<std::string> kept = disk_.load(cache_kind, key)) {
+    return std::move(*kept);
+  }
+  Result<std::string> code = compiler_->compile(hlsl, profile_of(stage));
+  if (!code) {
+    return fail(code.error().code, "{} refused the {} shader as HLSL: {}", compiler_->name(), shader::stage_name(stage),
+                code.error().message);
+  }
+  std::call_once(trimmed_, [this] { disk_.trim(cache_kind, most_cache_bytes); });
+  disk_.save(cache_kind, key, *code);
+  return code;
 }
 
 Result<Bytecode> Translator::translate(const shader::Program& program) const {
   Bytecode result{.registers = number_slots(program)};
+  Bytecode texts;
   for (const shader::Module& module : program.modules) {
-    std::string hlsl;
-    try {
-      hlsl = write_hlsl(program, module, result);
-    } catch (const spirv_cross::CompilerError& error) {
-      return fail(ErrorCode::unsupported, "the {} shader cannot be said in HLSL: {}", shader::stage_name(module.stage),
-                  error.what());
+    WEFT_TRY_SET(const auto spirv, compiler_->prepare(module.spirv));
+    Result<Hlsl> hlsl = write_hlsl(program, spirv, result.registers);
+    if (!hlsl) {
+      return fail(hlsl.error().code, "the {} shader cannot be said in HLSL for shader model 5.1: {}",
+                  shader::stage_name(module.stage), hlsl.error().message);
     }
-    if (module.stage == shader::Stages::vertex) {
-      WEFT_TRY_SET(result.vertex, compiled(hlsl, "vs_5_1"));
-    } else if (module.stage == shader::Stages::fragment) {
-      WEFT_TRY_SET(result.pixel, compiled(hlsl, "ps_5_1"));
-    } else {
-      WEFT_TRY_SET(result.compute, compiled(hlsl, "cs_5_1"));
-    }
+    code_of(texts, module.stage) = std::move(hlsl->text);
+    result.system = std::max(result.system, hlsl->system);
+  }
+  if (!texts.vertex.empty()) {
+    WEFT_TRY(match_signatures(texts.vertex, texts.pixel));
+  }
+  for (const shader::Module& module : program.modules) {
+    WEFT_TRY_SET(code_of(result, module.stage), compiled(code_of(texts, module.stage), module.stage));
   }
   return result;
 }

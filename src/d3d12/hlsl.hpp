@@ -73,7 +73,7 @@ class Translator {
   [[nodiscard]] Result<Bytecode> translate(const shader::Program& program) const;
 
  private:
-  [[nodiscard]] Result<std::string> compiled(const std::string& hlsl, const char* profile) const;
+  [[nodiscard]] Result<std::string> compiled(const std::string& hlsl, shader::Stages stage) const;
 
   const HlslCompiler* compiler_;
   shader::DiskCache disk_;

@@ -1,0 +1,159 @@
+#include "d3d12/hlsl_spirv.hpp"
+
+#include <algorithm>
+
+#include "base/failure.hpp"
+
+namespace weft::d3d12 {
+namespace {
+
+using shader::Binary;
+using shader::Id;
+using shader::Instruction;
+using shader::Words;
+
+Id emit(Binary& binary, const Instruction& place, spv::Op op, Id type, Words operands) {
+  const Id result = binary.new_id();
+  binary.insert(place, {op, type, result, std::move(operands)});
+  return result;
+}
+
+Id constant_of(Binary& binary, Id type, std::uint32_t value) {
+  return binary.add_global(spv::OpConstant, type, {value});
+}
+
+/// Semantics name whole locations, so a varying that starts in the middle of one gets a location of its own.
+void place_varyings(Binary& binary) {
+  constexpr std::uint32_t most_locations = 64;
+  for (const Instruction& variable : binary.globals()) {
+    if (variable.op != spv::OpVariable) {
+      continue;
+    }
+    const Id id = variable.result;
+    const bool output = storage_of(variable) == spv::StorageClassOutput;
+    const bool between_stages = output == (binary.entry().operands[0] == spv::ExecutionModelVertex);
+    const auto location = binary.decoration(id, spv::DecorationLocation);
+    const auto component = binary.decoration(id, spv::DecorationComponent);
+    if (between_stages && location && component) {
+      binary.decorate(id, spv::DecorationLocation, *location + (*component * most_locations));
+    } else if (output && binary.decoration(id, spv::DecorationBuiltIn) == std::uint32_t{spv::BuiltInLayer}) {
+      binary.undecorate(id, spv::DecorationBuiltIn);
+      binary.decorate(id, spv::DecorationLocation, layer_location);
+    }
+  }
+}
+
+bool is_storage_cube(const Instruction& type) {
+  return type.op == spv::OpTypeImage && type.operands[1] == spv::DimCube && type.operands[5] == 2;
+}
+
+/// Has a query of a cube's size, or a cube array's, take the size of the array of its faces.
+void measure_faces(Binary& binary, Instruction& query, bool arrayed) {
+  const Id number = binary.definition(query.type).operands[0];
+  const Id three = binary.type_id(spv::OpTypeVector, {number, 3});
+  const Id size = emit(binary, query, spv::OpImageQuerySize, three, query.operands);
+  if (arrayed) {
+    const Id one = constant_of(binary, number, 1);
+    query.op = spv::OpUDiv;
+    query.operands = {size,
+                      binary.add_global(spv::OpConstantComposite, three, {one, one, constant_of(binary, number, 6)})};
+  } else {
+    query.op = spv::OpVectorShuffle;
+    query.operands = {size, size, 0, 1};
+  }
+}
+
+/// HLSL has no writable cube. An array of faces has the same coordinates.
+void unfold_cubes(Binary& binary) {
+  for (Instruction& query : binary.instructions()) {
+    if (query.op == spv::OpImageQuerySize) {
+      if (const Instruction& image = binary.definition(binary.definition(query.operands[0]).type);
+          is_storage_cube(image)) {
+        measure_faces(binary, query, image.operands[3] != 0);
+      }
+    }
+  }
+  for (Instruction& type : binary.instructions()) {
+    if (is_storage_cube(type)) {
+      type.operands[1] = spv::Dim2D;
+      type.operands[3] = 1;
+    }
+  }
+}
+
+/// An index of an access chain that picks a vector's component or a matrix's column, and is not a constant.
+struct Choice {
+  std::size_t operand = 0;
+  std::uint32_t count = 0;
+};
+
+std::vector<Choice> choices_in(const Binary& binary, const Instruction& chain) {
+  std::vector<Choice> choices;
+  Id part = binary.definition(binary.definition(chain.operands[0]).type).operands[1];
+  for (std::size_t i = 1; i < chain.operands.size(); ++i) {
+    const Instruction& type = binary.definition(part);
+    const auto index = binary.constant(chain.operands[i]);
+    if (!index && (type.op == spv::OpTypeVector || type.op == spv::OpTypeMatrix)) {
+      choices.push_back({i, type.operands[1]});
+    }
+    part = type.operands[type.op == spv::OpTypeStruct ? index.value_or(0) : 0];
+  }
+  return choices;
+}
+
+/// Stores to every place that `choices` allow: the new value to the chosen one, and to each other what it holds.
+/// `chosen` is whether earlier choices lead here, or 0 if there were none.
+void store_to_each(Binary& binary, const Instruction& store, Instruction chain, std::span<const Choice> choices,
+                   Id chosen) {
+  if (choices.empty()) {
+    const Id pointer = emit(binary, store, spv::OpAccessChain, chain.type, chain.operands);
+    const Id type = binary.definition(chain.type).operands[1];
+    const Id old = emit(binary, store, spv::OpLoad, type, {pointer});
+    binary.insert(store,
+                  {.op = spv::OpStore,
+                   .operands = {pointer, emit(binary, store, spv::OpSelect, type, {chosen, store.operands[1], old})}});
+    return;
+  }
+  const Id boolean = binary.type_id(spv::OpTypeBool, {});
+  Id& operand = chain.operands[choices[0].operand];
+  const Id index = operand;
+  for (std::uint32_t i = 0; i < choices[0].count; ++i) {
+    operand = constant_of(binary, binary.definition(index).type, i);
+    const Id equal = emit(binary, store, spv::OpIEqual, boolean, {index, operand});
+    store_to_each(binary, store, chain, choices.subspan(1),
+                  chosen != 0 ? emit(binary, store, spv::OpLogicalAnd, boolean, {chosen, equal}) : equal);
+  }
+}
+
+/// Shader model 5 cannot store to a computed place in a vector or a matrix.
+void spread_stores(Binary& binary) {
+  for (Instruction& store : binary.instructions()) {
+    if (store.op != spv::OpStore) {
+      continue;
+    }
+    const Instruction& chain = binary.definition(store.operands[0]);
+    if (chain.op != spv::OpAccessChain && chain.op != spv::OpInBoundsAccessChain) {
+      continue;
+    }
+    // In memory that other threads see, writing the neighbours would be a race.
+    const spv::StorageClass storage = storage_of(binary.definition(chain.type));
+    const bool own = storage == spv::StorageClassFunction || storage == spv::StorageClassPrivate ||
+                     storage == spv::StorageClassOutput;
+    if (const auto choices = own ? choices_in(binary, chain) : std::vector<Choice>(); !choices.empty()) {
+      store_to_each(binary, store, chain, choices, 0);
+      store.op = spv::OpNop;
+    }
+  }
+}
+
+}  // namespace
+
+Result<Words> fit_for_hlsl(std::span<const std::uint32_t> spirv) {
+  WEFT_TRY_SET(Binary binary, Binary::parse(spirv));
+  place_varyings(binary);
+  unfold_cubes(binary);
+  spread_stores(binary);
+  return binary.words();
+}
+
+}  // namespace weft::d3d12
