@@ -36,18 +36,23 @@ TEST_F(Particles, AreTheSameAtAnyFrameRateEvenInAFullPool) {
   for (const float x : {-1.2F, 1.2F}) {
     scene.emitters.push_back({.position = {x, -1.2F, 1},
                               .radius = 0.9F,
-                              .velocity = {0, 1.5F, 0},
                               .color = glm::vec3(0.1F),
                               .rate = max_particles / 4.0F - 1,
                               .life = 2});
   }
+  inputs.camera.aim({0, 4, 4}, {0, -1, 1});
   size = {256, 192};
-  frame_seconds = 2.5F;
-  const Shot at_once = shoot(2);
-  frame_seconds = 0.5F;
-  const Shot in_steps = shoot(6);
-  EXPECT_GT(share_changed(at_once, shoot(), 20), 0.1);
-  EXPECT_LT(share_changed(at_once, in_steps, 20), 0.005);
+  // Particles that move take steps of other lengths, so only those at rest agree exactly.
+  for (const auto& [speed, tolerance, share] : {std::tuple{0.0F, 2, 0.0}, {1.5F, 20, 0.005}}) {
+    for (Emitter& emitter : scene.emitters) {
+      emitter.velocity.y = speed;
+    }
+    frame_seconds = 2.5F;
+    const Shot at_once = shoot(2);
+    frame_seconds = 0.5F;
+    EXPECT_LE(share_changed(at_once, shoot(6), tolerance), share) << speed;
+    EXPECT_GT(share_changed(at_once, shoot(), tolerance), share + 0.01) << "the test can tell two moments apart";
+  }
 }
 
 TEST_F(Particles, FadeAsTheySinkIntoASurface) {
