@@ -27,19 +27,6 @@ weft::Status write_png(const std::string& path, weft::Size size, std::span<const
   return {};
 }
 
-/// Finds the usual mistakes before the frames are drawn, which can take long.
-weft::Status check_output(const Options& options) {
-  const std::filesystem::path path = options.out;
-  std::error_code error;
-  if (path.has_parent_path() && !std::filesystem::is_directory(path.parent_path(), error)) {
-    return failure(weft::ErrorCode::file_error, fmt::format("cannot write {}: its folder does not exist", options.out));
-  }
-  if (std::filesystem::equivalent(path, options.model, error)) {
-    return failure(weft::ErrorCode::file_error, fmt::format("cannot write {}: it is the model", options.out));
-  }
-  return {};
-}
-
 }  // namespace
 
 weft::Status run_headless(weft::Gpu& gpu, Demo& demo, const Options& options) {
@@ -47,7 +34,7 @@ weft::Status run_headless(weft::Gpu& gpu, Demo& demo, const Options& options) {
   // Time goes in fixed steps, so that every run gives the same picture.
   ImGui::GetIO().DeltaTime = 1.0F / 60;
   ImGui::GetIO().DisplaySize = {static_cast<float>(options.size.width), static_cast<float>(options.size.height)};
-  weft::Status status = check_output(options);
+  weft::Status status;
   const bool endless = options.serve && !options.frames;
   for (std::uint32_t i = 0; status && (endless || i < options.frames.value_or(8)); ++i) {
     status = demo.draw([&](weft::Frame& frame) { return frame.import(picture); });

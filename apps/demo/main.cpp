@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <filesystem>
 
 #include "demo.hpp"
 #include "renderer/gltf/gltf.hpp"
@@ -22,6 +23,23 @@ weft::Result<renderer::Scene> load_scene(const std::string& path, weft::Size siz
     }
     return renderer::stage(std::move(model.scene), static_cast<float>(size.width) / static_cast<float>(size.height));
   });
+}
+
+/// Finds the usual mistakes before the frames are drawn, which can take long.
+weft::Status check_outputs(const Options& options) {
+  for (const std::filesystem::path path : {options.out, options.report, options.trace}) {
+    const auto cannot_write = [&](const char* why) {
+      return failure(weft::ErrorCode::file_error, fmt::format("cannot write {}: {}", path.string(), why));
+    };
+    std::error_code error;
+    if (path.has_parent_path() && !std::filesystem::is_directory(path.parent_path(), error)) {
+      return cannot_write("its folder does not exist");
+    }
+    if (std::filesystem::equivalent(path, options.model, error)) {
+      return cannot_write("it is the model");
+    }
+  }
+  return {};
 }
 
 weft::Status run(const Options& options) {
@@ -52,7 +70,7 @@ int run_and_report(Options options) {
   options.gpu.hot_reload = !renderer::shader_folder().empty();
   options.gpu.graph.profile = options.stats ? weft::Profile::passes : weft::Profile::off;
 
-  if (const weft::Status status = run(options); !status) {
+  if (const weft::Status status = check_outputs(options).and_then([&] { return run(options); }); !status) {
     fmt::print(stderr, "weft-demo: {}\n", status.error().text());
     return 1;
   }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cstdio>
-#include <filesystem>
 
 #include "weft/report.hpp"
 
@@ -19,11 +18,6 @@ constexpr std::ptrdiff_t traced_frames = 500;
 weft::Status Observers::start(weft::Gpu& gpu, const Options& options) {
   report_ = options.report;
   trace_ = options.trace;
-  for (const std::string& path : {report_, trace_}) {
-    if (std::error_code missing; std::filesystem::equivalent(path, options.model, missing)) {
-      return tl::unexpected(weft::Error{weft::ErrorCode::file_error, "cannot write " + path + ": it is the model"});
-    }
-  }
   if (!trace_.empty() || (!report_.empty() && gpu.info().features.timestamps)) {
     weft::GraphOptions timed = gpu.graph().options();
     timed.profile = weft::Profile::passes;

@@ -43,12 +43,20 @@ TEST_F(Demo, NamesWhatIsWrong) {
                                         {"--sun nan,3", "--sun"},
                                         {"--backend glide", "glide"},
                                         {"lost.glb", "lost.glb"},
-                                        {"--out lost/a.png", "lost/a.png"}}) {
+                                        {"--out lost/a.png", "lost/a.png"},
+                                        {"--report lost/a.html", "lost/a.html: its folder"}}) {
     const Outcome outcome = demo(arguments);
     EXPECT_THAT(outcome.status, testing::AnyOf(1, 2)) << arguments;
     EXPECT_THAT(outcome.output, HasSubstr(word));
   }
   EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
+}
+
+TEST_F(Demo, NeverWritesOverItsModel) {
+  write_red_triangle(scratch);
+  for (const char* option : {"--out", "--report", "--trace"}) {
+    EXPECT_THAT(demo(fmt::format("triangle.gltf {} ./triangle.gltf", option)).output, HasSubstr("it is the model"));
+  }
 }
 
 TEST_F(Demo, WithoutADisplayItWritesAPictureAndSaysWhere) {
