@@ -31,6 +31,26 @@ bool keep_encoded(tinygltf::Image* image, int /*index*/, std::string* /*error*/,
   return true;
 }
 
+/// tinygltf takes a '+' in a URI for a space, as only web forms do. This finds the file that was meant.
+std::string restore_plus_signs(const std::string& decoded, void* /*user*/) {
+  std::filesystem::path found;
+  std::error_code error;
+  for (const std::filesystem::path& part : std::filesystem::path(decoded)) {
+    const std::filesystem::path folder = found.empty() ? "." : found;
+    found /= part;
+    if (std::filesystem::exists(found, error)) {
+      continue;
+    }
+    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+      const auto alike = [](char actual, char given) { return actual == given || (actual == '+' && given == ' '); };
+      if (std::ranges::equal(entry.path().filename().string(), part.string(), alike)) {
+        found = entry.path();
+      }
+    }
+  }
+  return found.string();
+}
+
 tinygltf::Model parse(const std::string& path) {
   std::array<char, 4> magic{};
   if (!std::filesystem::is_regular_file(path)) {
@@ -41,14 +61,18 @@ tinygltf::Model parse(const std::string& path) {
 
   tinygltf::TinyGLTF parser;
   parser.SetImageLoader(keep_encoded, nullptr);
+  parser.SetFsCallbacks({tinygltf::FileExists, restore_plus_signs, tinygltf::ReadWholeFile, nullptr, nullptr});
   tinygltf::Model file;
   std::string error;
   std::string warning;
   const bool parsed = magic == std::array{'g', 'l', 'T', 'F'} ? parser.LoadBinaryFromFile(&file, &error, &warning, path)
                                                               : parser.LoadASCIIFromFile(&file, &error, &warning, path);
-  // These two explain a failure to parse better than the parser can.
+  // These explain a failure to parse better than the parser can.
   if (!file.asset.version.empty() && !file.asset.version.starts_with("2.")) {
     throw std::runtime_error("it is glTF " + file.asset.version + ", and only 2.0 is supported");
+  }
+  if (!file.asset.minVersion.empty() && file.asset.minVersion != "2.0") {
+    throw std::runtime_error("it needs glTF " + file.asset.minVersion + ", and only 2.0 is supported");
   }
   for (const std::string& extension : file.extensionsRequired) {
     if (!is_supported(extension)) {
@@ -163,15 +187,19 @@ class Loader {
   [[nodiscard]] std::vector<glm::mat4> joints_of(const tinygltf::Skin& skin) const {
     const std::vector<glm::vec4> columns =
         skin.inverseBindMatrices >= 0 ? read_vectors(file_, skin.inverseBindMatrices) : std::vector<glm::vec4>();
+    if (skin.inverseBindMatrices >= 0 && columns.size() < 4 * skin.joints.size()) {
+      throw std::runtime_error(item("accessor", skin.inverseBindMatrices) +
+                               " lacks a matrix for some of its skin's joints");
+    }
     std::vector<glm::mat4> joints;
     for (const int node : skin.joints) {
       if (!transforms_.contains(node)) {
         throw std::runtime_error(item("node", node) + " is a joint, but is not in the scene");
       }
       const std::size_t at = 4 * joints.size();
-      joints.push_back(transforms_.at(node) * (at + 4 <= columns.size() ? glm::mat4(columns[at], columns[at + 1],
-                                                                                    columns[at + 2], columns[at + 3])
-                                                                        : glm::mat4(1)));
+      const glm::mat4 unbind =
+          columns.empty() ? glm::mat4(1) : glm::mat4(columns[at], columns[at + 1], columns[at + 2], columns[at + 3]);
+      joints.push_back(transforms_.at(node) * unbind);
     }
     return joints;
   }

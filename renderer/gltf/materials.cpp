@@ -47,9 +47,16 @@ weft::Sampler read_sampler(const tinygltf::Sampler& sampler) {
     }
     return mode == TINYGLTF_TEXTURE_WRAP_MIRRORED_REPEAT ? weft::Wrap::mirror : weft::Wrap::repeat;
   };
-  return {.filter = sampler.magFilter == TINYGLTF_TEXTURE_FILTER_NEAREST ? weft::Filter::nearest : weft::Filter::linear,
+  const auto nearest_if = [](bool nearest) { return nearest ? weft::Filter::nearest : weft::Filter::linear; };
+  const int shrinking = sampler.minFilter;
+  const bool no_mips = shrinking == TINYGLTF_TEXTURE_FILTER_NEAREST || shrinking == TINYGLTF_TEXTURE_FILTER_LINEAR;
+  // One filter serves within a mip, and that for enlarging shows more.
+  return {.filter = nearest_if(sampler.magFilter == TINYGLTF_TEXTURE_FILTER_NEAREST),
+          .mip_filter = nearest_if(shrinking == TINYGLTF_TEXTURE_FILTER_NEAREST_MIPMAP_NEAREST ||
+                                   shrinking == TINYGLTF_TEXTURE_FILTER_LINEAR_MIPMAP_NEAREST),
           .wrap_u = wrap(sampler.wrapS),
-          .wrap_v = wrap(sampler.wrapT)};
+          .wrap_v = wrap(sampler.wrapT),
+          .max_mip = no_mips ? std::uint8_t{0} : weft::Sampler().max_mip};
 }
 
 struct MapReader {
@@ -80,6 +87,7 @@ struct MapReader {
       throw std::runtime_error(item("texture", info.index) +
                                " is used with a third set of texture coordinates, and only two are supported");
     }
+    // The rotation is counter-clockwise with v down, as in the extension's words and example; its GLSL has the reverse.
     return Map{.picture = pictures[texture.source],
                .sampler = texture.sampler >= 0 ? read_sampler(checked(file.samplers, texture.sampler, "sampler"))
                                                : weft::sampler::repeat,

@@ -27,31 +27,29 @@ struct Attributes {
   }
 };
 
-std::vector<Vertex> read_vertices(const Attributes& attributes) {
+std::vector<Vertex> read_vertices(const Attributes& attributes, glm::vec4 no_color) {
   const std::vector<glm::vec4> positions = attributes.read("POSITION");
   const std::vector<glm::vec4> normals = attributes.read("NORMAL");
   const std::vector<glm::vec4> tangents = attributes.read("TANGENT");
   const std::vector<glm::vec4> first_uv = attributes.read("TEXCOORD_0");
   const std::vector<glm::vec4> second_uv = attributes.read("TEXCOORD_1");
-  const std::vector<glm::vec4> colors = attributes.read("COLOR_0", glm::vec4(1));
-  const bool flat = !attributes.accessors.contains("NORMAL");  // Then glTF says to ignore tangents.
+  const std::vector<glm::vec4> colors = attributes.read("COLOR_0", no_color);
   std::vector<Vertex> vertices(attributes.count);
   for (std::size_t i = 0; i < vertices.size(); ++i) {
-    vertices[i] = {positions[i],
-                   normals[i],
-                   flat ? glm::vec4(0) : tangents[i],
-                   {glm::vec2(first_uv[i]), glm::vec2(second_uv[i])},
-                   colors[i]};
+    vertices[i] = {positions[i], normals[i], tangents[i], {glm::vec2(first_uv[i]), glm::vec2(second_uv[i])}, colors[i]};
   }
   return vertices;
 }
 
 void morph(std::vector<Vertex>& vertices, const Attributes& target, float weight) {
-  const std::vector<glm::vec4> positions = target.read("POSITION");
-  const std::vector<glm::vec4> normals = target.read("NORMAL");
+  const std::vector<Vertex> changes = read_vertices(target, glm::vec4(0));
   for (std::size_t i = 0; i < vertices.size(); ++i) {
-    vertices[i].position += weight * glm::vec3(positions[i]);
-    vertices[i].normal += weight * glm::vec3(normals[i]);
+    Vertex& vertex = vertices[i];
+    vertex.position += weight * changes[i].position;
+    vertex.normal += weight * changes[i].normal;
+    vertex.tangent += weight * changes[i].tangent;
+    vertex.uv += weight * changes[i].uv;
+    vertex.color += weight * changes[i].color;
   }
 }
 
@@ -74,7 +72,7 @@ void skin(std::vector<Vertex>& vertices, const Attributes& attributes, const std
       const glm::mat3 axes(blends[i] / total);
       Vertex& vertex = vertices[i];
       vertex.position = blends[i] / total * glm::vec4(vertex.position, 1);
-      vertex.normal = axes * vertex.normal;
+      vertex.normal = glm::determinant(axes) != 0 ? vertex.normal * glm::inverse(axes) : glm::vec3(0);
       vertex.tangent = {axes * glm::vec3(vertex.tangent), vertex.tangent.w};
     }
   }
@@ -106,10 +104,16 @@ Mesh read_primitive(const tinygltf::Model& file, const tinygltf::Primitive& prim
     return {};
   }
   const Attributes attributes{file, primitive.attributes, checked(file.accessors, position->second, "accessor").count};
-  std::vector<Vertex> vertices = read_vertices(attributes);
+  std::vector<Vertex> vertices = read_vertices(attributes, glm::vec4(1));
   for (std::size_t i = 0; i < std::min(primitive.targets.size(), pose.weights.size()); ++i) {
     if (pose.weights[i] != 0) {
       morph(vertices, {file, primitive.targets[i], attributes.count}, static_cast<float>(pose.weights[i]));
+    }
+  }
+  // Without normals, glTF asks for flat ones, whatever the tangents and the morph targets say.
+  if (!primitive.attributes.contains("NORMAL")) {
+    for (Vertex& vertex : vertices) {
+      vertex.normal = vertex.tangent = glm::vec4(0);
     }
   }
   if (!pose.joints.empty()) {

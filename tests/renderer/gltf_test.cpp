@@ -161,6 +161,53 @@ TEST_F(Gltf, MorphsAndSkinsAreAtRest) {
   EXPECT_EQ(model->scene.objects.at(0).transform, glm::mat4(1));
 }
 
+TEST_F(Gltf, MorphsMoveEveryAttributeButLeaveFlatNormalsFlat) {
+  const std::size_t ones = file.add<float>(std::vector(12, 1.0F), "VEC3", 4);
+  file.primitive += fmt::format(R"(, "targets": [{{"NORMAL": {0}, "TANGENT": {0}, "COLOR_0": {0}}}])", ones);
+  file.mesh = R"(, "weights": [-0.5])";
+  file.attribute("COLOR_0", ones);
+  file.attribute("TANGENT", file.add<float>(std::vector(16, 1.0F), "VEC4", 4));
+  const Vertex flat = load().value().scene.meshes.at(0).vertices.at(0);
+  EXPECT_EQ(flat.normal, glm::vec3(0));
+  EXPECT_EQ(flat.tangent, glm::vec4(0));
+  file.attribute("NORMAL", ones);
+  const Vertex smooth = load().value().scene.meshes.at(0).vertices.at(0);
+  EXPECT_EQ(smooth.normal, glm::vec3(0.5F));
+  EXPECT_EQ(smooth.tangent, glm::vec4(0.5F, 0.5F, 0.5F, 1));
+  EXPECT_EQ(smooth.color, glm::vec4(0.5F, 0.5F, 0.5F, 1));
+}
+
+TEST_F(Gltf, AStretchedJointKeepsNormalsUprightOnTheSurface) {
+  file.attribute("NORMAL", file.add<float>(std::vector(12, 1.0F), "VEC3", 4));
+  file.attribute("JOINTS_0", file.add<std::uint8_t>(std::vector<std::uint8_t>(16), "VEC4", 4));
+  file.attribute("WEIGHTS_0", file.add<float>(std::vector(16, 0.25F), "VEC4", 4));
+  file.nodes = R"({"mesh": 0, "skin": 0}, {"scale": [2, 1, 1]})";
+  file.rest = R"("skins": [{"joints": [1]}])";
+  EXPECT_EQ(load().value().scene.meshes.at(0).vertices.at(0).normal, glm::vec3(0.5F, 1, 1));
+  file.rest = fmt::format(R"("skins": [{{"joints": [1, 0], "inverseBindMatrices": {}}}])",
+                          file.add<float>(std::vector(16, 1.0F), "MAT4", 1));
+  EXPECT_TRUE(is_refused({"accessor 5", "lacks a matrix"}));
+}
+
+TEST_F(Gltf, APlusSignInAUriAndAByteOrderMarkAreRead) {
+  std::filesystem::create_directory(scratch.path("c++"));
+  scratch.write("c++/rock+moss 2.bin", file.buffer);
+  EXPECT_OK(load_gltf(scratch.write("model.gltf", "\xEF\xBB\xBF" + file.json(R"("uri": "c++/rock+moss%202.bin",)"))));
+}
+
+TEST_F(Gltf, ASamplerWithoutMipsKeepsAPalettesColours) {
+  save_picture({2, 1, {255, 0, 0, 255, 0, 0, 255, 255}});
+  // Every point is in the red half, but v changes so fast that the coarsest mip would be used.
+  file.attribute("TEXCOORD_0", file.add<float>({0.25F, 900, 0.25F, 900, 0.25F, 0, 0.25F, 0}, "VEC2", 4));
+  file.material = textured;
+  const std::string without_texture = file.rest;
+  file.add_texture(R"("minFilter": 9729)");
+  EXPECT_THAT(seen(), IsColor(255, 0, 0));
+  file.rest = without_texture;
+  file.add_texture(R"("minFilter": 9987)");
+  EXPECT_THAT(seen(), IsColor(188, 0, 188));
+}
+
 TEST_F(Gltf, FactorsAndVertexColoursAreLinear) {
   file.material = R"("pbrMetallicRoughness": {"baseColorFactor": [0.5, 1, 1, 1]})";
   file.attribute("COLOR_0", file.add<float>({1, 0.25F, 0, 1, 0.25F, 0, 1, 0.25F, 0, 1, 0.25F, 0}, "VEC3", 4));
@@ -314,6 +361,8 @@ TEST_F(Gltf, WhatIsNotSupportedIsNamed) {
   EXPECT_TRUE(is_refused({"requires the extension KHR_draco_mesh_compression"}));
   file.version = "1.0";
   EXPECT_TRUE(is_refused({"glTF 1.0"}));
+  file.version = R"(2.1", "minVersion": "2.1)";
+  EXPECT_TRUE(is_refused({"needs glTF 2.1"}));
   file.primitive = R"("mode": 0)";
   EXPECT_TRUE(is_refused({"no triangles"}));
 }
