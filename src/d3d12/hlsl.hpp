@@ -39,7 +39,7 @@ constexpr RegisterKind register_kind(const shader::Slot& slot) {
 
 /// The constant buffer of the push constants, byte for byte.
 inline constexpr Register constants_register{.space = shader::max_groups, .number = 0};
-/// The constant buffer of `SystemValues`.
+/// The read-only byte address buffer of `SystemValues`, which can thus lie in an indirect record.
 inline constexpr Register system_register{.space = shader::max_groups, .number = 1};
 
 /// What SPIR-V has built in and HLSL lacks, so that the executor must give it, as 32-bit numbers.

@@ -146,6 +146,38 @@ void spread_stores(Binary& binary) {
   }
 }
 
+void store_elements(Binary& binary, const Instruction& store, Id pointer, Id type, Id value) {
+  const Instruction& array = binary.definition(type);
+  if (array.op != spv::OpTypeArray) {
+    binary.insert(store, {.op = spv::OpStore, .operands = {pointer, value}});
+    return;
+  }
+  const Id element = array.operands[0];
+  const Id storage = binary.definition(binary.definition(store.operands[0]).type).operands[0];
+  const Id element_pointer = binary.type_id(spv::OpTypePointer, {storage, element});
+  for (std::uint32_t i = 0; i < binary.constant(array.operands[1]).value_or(0); ++i) {
+    const Id index = constant_of(binary, binary.definition(array.operands[1]).type, i);
+    const Id place = emit(binary, store, spv::OpAccessChain, element_pointer, {pointer, index});
+    store_elements(binary, store, place, element, emit(binary, store, spv::OpCompositeExtract, element, {value, i}));
+  }
+}
+
+/// SPIRV-Cross 1.3.239 fails on the store of a whole array to a buffer.
+void split_array_stores(Binary& binary) {
+  for (Instruction& store : binary.instructions()) {
+    if (store.op != spv::OpStore) {
+      continue;
+    }
+    const Instruction& pointer = binary.definition(binary.definition(store.operands[0]).type);
+    const bool buffer =
+        storage_of(pointer) == spv::StorageClassStorageBuffer || storage_of(pointer) == spv::StorageClassUniform;
+    if (buffer && binary.definition(pointer.operands[1]).op == spv::OpTypeArray) {
+      store_elements(binary, store, store.operands[0], pointer.operands[1], store.operands[1]);
+      store.op = spv::OpNop;
+    }
+  }
+}
+
 }  // namespace
 
 Result<Words> fit_for_hlsl(std::span<const std::uint32_t> spirv) {
@@ -153,6 +185,7 @@ Result<Words> fit_for_hlsl(std::span<const std::uint32_t> spirv) {
   place_varyings(binary);
   unfold_cubes(binary);
   spread_stores(binary);
+  split_array_stores(binary);
   return binary.words();
 }
 

@@ -225,6 +225,28 @@ void name_layer(std::string& hlsl) {
   }
 }
 
+/// SPIRV-Cross has a constant buffer for them, with two `int`s or one `uint3`. Its members become loads.
+void load_system_values(std::string& hlsl) {
+  const std::string place = fmt::format("{}, space{})", system_register.number, system_register.space);
+  const std::size_t head = hlsl.find(" : register(b" + place);
+  if (head == std::string::npos) {
+    return;
+  }
+  const std::size_t begin = hlsl.rfind('\n', head) + 1;
+  const std::size_t members = hlsl.find("{\n", head) + 2;
+  const std::size_t end = hlsl.find("};", members);
+  std::string code = fmt::format("ByteAddressBuffer weftSystem : register(t{};\n", place);
+  std::uint32_t offset = 0;
+  for (const std::string_view member : lines_of(std::string_view(hlsl).substr(members, end - members))) {
+    const std::size_t name = member.find("SPIRV_Cross_");
+    code += fmt::format(
+        "#define {} {}\n", member.substr(name, member.find_first_of(" ;", name) - name),
+        member.find("uint3 ") < name ? "weftSystem.Load3(0)" : fmt::format("asint(weftSystem.Load({}))", offset));
+    offset += 4;
+  }
+  hlsl.replace(begin, end + 2 - begin, code);
+}
+
 }  // namespace
 
 Result<Hlsl> write_hlsl(const shader::Program& program, std::span<const std::uint32_t> stage,
@@ -233,6 +255,7 @@ Result<Hlsl> write_hlsl(const shader::Program& program, std::span<const std::uin
   try {
     Hlsl hlsl = Writer(std::move(spirv)).write(program, registers);
     name_layer(hlsl.text);
+    load_system_values(hlsl.text);
     return hlsl;
   } catch (const spirv_cross::CompilerError& error) {
     return fail(ErrorCode::unsupported, "{}", error.what());
