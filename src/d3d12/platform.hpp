@@ -12,6 +12,9 @@
 
 namespace weft::d3d12 {
 
+/// A blob's text, without the zero that ends it.
+inline std::string_view text_in(ID3DBlob& blob) { return bytes_in(blob).substr(0, bytes_in(blob).find('\0')); }
+
 /// What a device runs on.
 struct Adapter {
   std::string name;
@@ -52,8 +55,7 @@ class Platform {
     const HRESULT result = function(&desc, D3D_ROOT_SIGNATURE_VERSION_1_0, &made, &reason);
     Com<ID3DBlob> blob(made);
     if (const Com<ID3DBlob> message(reason); FAILED(result) && message) {
-      const std::string_view text = bytes_in(*message);
-      return fail(ErrorCode::driver_error, "the root signature was refused: {}", text.substr(0, text.find('\0')));
+      return fail(ErrorCode::driver_error, "the root signature was refused: {}", text_in(*message));
     }
     WEFT_TRY(outcome(result, "D3D12SerializeRootSignature"));
     return blob;
