@@ -15,7 +15,7 @@ find_package(spirv_cross_core REQUIRED)
 find_package(spirv_cross_glsl REQUIRED)
 find_package(spirv_cross_hlsl REQUIRED)
 
-weft_library(d3d12 api.cpp hlsl.cpp)
+weft_library(d3d12 api.cpp barriers.cpp states.cpp hlsl.cpp)
 target_sources(weft_d3d12 PRIVATE hlsl_spirv.cpp hlsl_text.cpp hlsl_writer.cpp)
 target_link_libraries(weft_d3d12 PUBLIC weft_core PRIVATE spirv-cross-core spirv-cross-glsl spirv-cross-hlsl)
 if(WIN32)
