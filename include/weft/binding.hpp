@@ -24,6 +24,7 @@ struct Use {
   std::uint8_t stages = 0;
 
   Use() = default;
+  /// Uses `part` of a resource in one way. `shader_stages` narrows an access by shaders; `none` means all.
   Use(Mention handle, Access how, Range part = {}, Stage shader_stages = Stage::none)
       : resource(handle), range(part), access(how), stages(static_cast<std::uint8_t>(shader_stages)) {}
 };
@@ -58,22 +59,23 @@ enum class Wrap : std::uint8_t { clamp, repeat, mirror };
 /// How an image is sampled. It is a value: bind it by name. A sampler slot that is not bound gets the default, unless
 /// it compares. For a combined image sampler, name the slot twice: once with the image and once with the sampler.
 struct Sampler {
-  Filter filter = Filter::linear;
-  Filter mip_filter = Filter::linear;
+  Filter filter = Filter::linear;      ///< Within a mip, both enlarging and shrinking.
+  Filter mip_filter = Filter::linear;  ///< Between mips.
   Wrap wrap_u = Wrap::clamp;
   Wrap wrap_v = Wrap::clamp;
   Wrap wrap_w = Wrap::clamp;
   std::uint8_t anisotropy = 1;       ///< Lowered to what the device has.
   Compare compare = Compare::never;  ///< Anything else makes a comparison sampler.
-  std::uint8_t max_mip = 0xFF;
+  std::uint8_t max_mip = 0xFF;       ///< The coarsest mip that is used.
 
   friend bool operator==(const Sampler&, const Sampler&) = default;
 };
 
 /// The usual samplers.
 namespace sampler {
-inline constexpr Sampler linear{};
-inline constexpr Sampler nearest{Filter::nearest, Filter::nearest};
+inline constexpr Sampler linear{};                                   ///< Filters linearly, and clamps.
+inline constexpr Sampler nearest{Filter::nearest, Filter::nearest};  ///< Takes one texel, and clamps.
+/// Filters linearly, and tiles.
 inline constexpr Sampler repeat{Filter::linear, Filter::linear, Wrap::repeat, Wrap::repeat, Wrap::repeat};
 /// Gives 1 where the reference is at least as near as the stored depth, with reversed depth.
 inline constexpr Sampler shadow{.compare = Compare::greater_equal};
@@ -88,6 +90,7 @@ struct Slot {
   Slot() = default;
   template <std::size_t N>
   consteval Slot(const char (&literal)[N]) : hash(hash_of({literal, N - 1})), name(literal, N - 1) {}
+  /// Hashes at run time. The text is not copied.
   template <RuntimeText T>
   Slot(T&& text) : hash(hash_of(text)), name(text) {}
 
@@ -112,6 +115,7 @@ struct BufferRef {
 
   // Were it trivial, compilers would clear a whole `DrawCall` with one string instruction, which is slow to start.
   BufferRef() {}  // NOLINT(modernize-use-equals-default)
+  /// These three mean all from byte `from` on.
   BufferRef(Buffer buffer, std::uint64_t from = 0) : kind(Kind::declared), bits(buffer.bits), offset(from) {}
   BufferRef(const StaticBuffer& buffer, std::uint64_t from = 0)
       : kind(Kind::fixed), object(buffer.state()), offset(from) {}
@@ -121,6 +125,7 @@ struct BufferRef {
         object(data.buffer),
         offset(data.offset + from) {}
 
+  /// Whether it refers to anything.
   explicit operator bool() const { return kind != Kind::none; }
 };
 
@@ -150,17 +155,26 @@ struct Binding {
     std::array<std::byte, inline_bytes> small;
   };
 
+  /// These two declare a use, and fill no slot.
   Binding(const Use& unnamed) : use(unnamed) {}
   Binding(Mention resource, Access access, Range range = {}) : use(resource, access, range) {}
+  /// Binds a resource with the range or the access from `view`, `overwrite` or `update`.
   Binding(Slot name, const Use& resource) : slot(name), use(resource) {}
+  /// Binds all of a resource. If the pass writes it, the variable is advanced.
   template <Handle H>
   Binding(Slot name, H&& handle)
       : slot(name), kind(ImageHandle<H> ? Kind::image : Kind::buffer), use(std::forward<H>(handle), Access::none) {}
+  /// A lasting resource is bound through the handle that `Frame::import` gives.
+  Binding(Slot name, const LastingImage& bind_what_frame_import_gives) = delete;
+  Binding(Slot name, const LastingBuffer& bind_what_frame_import_gives) = delete;
+  /// These four never change within a frame, so they order no passes.
   Binding(Slot name, const Texture& texture) : slot(name), kind(Kind::texture), object(texture.state()) {}
   Binding(Slot name, const StaticBuffer& buffer) : slot(name), kind(Kind::static_buffer), object(buffer.state()) {}
   Binding(Slot name, const TextureTable& table) : slot(name), kind(Kind::table), object(table.state()) {}
   Binding(Slot name, const Data& bytes) : slot(name), kind(Kind::data), data(&bytes) {}
+  /// Fills a sampler, or that half of a combined image sampler.
   Binding(Slot name, const Sampler& how) : slot(name), kind(Kind::sampler), sampler(how) {}
+  /// Fills a block of push constants or uniforms, or one member, with bytes in the shader's layout.
   Binding(Slot name, Bytes bytes) : slot(name), kind(Kind::value), object(bytes.data()) {
     size = bytes.size() < ~0U ? static_cast<std::uint32_t>(bytes.size()) : ~0U;
     if (size > 0 && size <= inline_bytes) {
@@ -198,7 +212,7 @@ struct Binding {
   }
 };
 
-/// The bindings of a pass or a draw.
+/// The bindings of a pass or a draw, in any order.
 using Bindings = List<Binding>;
 
 }  // namespace weft

@@ -57,11 +57,11 @@ struct IndirectIndexedDraw {
 };
 
 /// How much work a dispatch does. Give one of these; with none, a pass runs one thread for each texel of the first
-/// image that it writes, and for each layer of an array.
+/// image that it writes, and for each layer of an array. Of several, the last below counts.
 struct Work {
   std::optional<Extent> threads{};  ///< Rounded up to whole groups.
-  std::optional<Extent> groups{};
-  BufferRef indirect{};  ///< Holds an `Extent` of groups.
+  std::optional<Extent> groups{};   ///< Exactly so many.
+  BufferRef indirect{};             ///< Holds an `Extent` of groups.
   /// For `Frame::dispatch`: the pass may run on a second queue.
   bool async = false;
   /// For `Frame::dispatch`: the pass is never culled.
@@ -147,6 +147,7 @@ class Commands {
 
   /// Which of the pass's `parts()` calls this is. Their commands run in this order.
   [[nodiscard]] std::uint32_t part() const;
+  /// How many times the callback is called for this pass.
   [[nodiscard]] std::uint32_t parts() const;
 
  protected:

@@ -77,7 +77,7 @@ enum class Scalar : std::uint8_t { floating, unsigned_integer, signed_integer };
 
 /// The facts about a format that no device changes.
 struct FormatInfo {
-  std::string_view name;
+  std::string_view name;  ///< As the enumeration spells it.
   /// The bytes in one block of `block_size` by `block_size` texels.
   std::uint8_t block_bytes = 0;
   std::uint8_t channels = 0;
@@ -85,7 +85,7 @@ struct FormatInfo {
   std::uint8_t block_size = 1;
   bool depth = false;
   bool stencil = false;
-  bool srgb = false;
+  bool srgb = false;  ///< Shaders see linear values, and texels hold sRGB ones.
 };
 
 /// The facts about `format`. A value outside the enumeration gives those of `undefined`.

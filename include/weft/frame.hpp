@@ -34,9 +34,9 @@ struct ImportOptions {
 
 /// How a pass with a callback runs.
 struct PassOptions {
-  PassKind kind = PassKind::compute;
-  bool async = false;        ///< It may run on a second queue. Raster passes never do.
-  bool side_effect = false;  ///< It is never culled.
+  PassKind kind = PassKind::compute;  ///< Which commands the callback may record.
+  bool async = false;                 ///< It may run on a second queue. Raster passes never do.
+  bool side_effect = false;           ///< It is never culled.
   /// Calls the callback this many times, side by side if the graph has `Jobs`: see `Commands::part`.
   std::uint16_t parts = 1;
 };
@@ -81,10 +81,12 @@ class Frame {
   };
 
   Frame(const Frame&) = delete;
+  /// Takes over the frame. The source can no longer submit it.
   Frame(Frame&& other) noexcept
       : graph_(other.graph_), tables_(other.tables_), stamp_(other.stamp_), open_(std::exchange(other.open_, false)) {}
   Frame& operator=(const Frame&) = delete;
   Frame& operator=(Frame&&) = delete;
+  /// Drops the frame, unless it has been submitted.
   ~Frame();
 
   // Resources.
@@ -143,8 +145,9 @@ class Frame {
             Where where = Where::current());
   /// Copies between buffers.
   void copy(Name name, Buffer source, Buffer& target, BufferCopy part = {}, Where where = Where::current());
-  /// Fills a resource, by a copy command.
+  /// Fills a buffer with a 32-bit value, by a copy command.
   void clear(Name name, Buffer& target, std::uint32_t value = 0, Where where = Where::current());
+  /// Fills mips and layers of an image, by a copy command.
   void clear(Name name, Image& target, ClearColor color = {}, Range range = {}, Where where = Where::current());
   void clear(Name name, Image& target, ClearDepth depth, Range range = {}, Where where = Where::current());
   /// Stretches one mip of one layer over another, converting the format. Neither may hold integers, be
@@ -157,8 +160,9 @@ class Frame {
   void upload(Name name, Buffer& target, Bytes bytes, std::uint64_t offset = 0, Where where = Where::current());
   /// Writes tightly packed texels to a region.
   void upload(Name name, Image& target, Bytes texels, const Region& region = {}, Where where = Where::current());
-  /// Brings a resource's contents to the CPU, without stalling the frame.
+  /// Brings a buffer's contents to the CPU, without stalling the frame.
   [[nodiscard]] Readback readback(Name name, Buffer source, Where where = Where::current());
+  /// The same for a region of one of an image's mips.
   [[nodiscard]] Readback readback(Name name, Image source, const Region& region = {}, Where where = Where::current());
 
   // Passes with callbacks.

@@ -43,6 +43,7 @@ class FrameFile {
 
   /// The frame, valid while any copy of this object lives. Its labels have no groups and no source locations.
   [[nodiscard]] Structure structure() const;
+  /// The name that the file gives its frame.
   [[nodiscard]] std::string_view name() const;
   /// The path that it was loaded from, or what messages call it instead.
   [[nodiscard]] std::string_view origin() const;

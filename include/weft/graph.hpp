@@ -33,7 +33,7 @@ enum class Profile : std::uint8_t { off, frame, passes };
 
 /// How a graph plans and runs its frames. Environment variables override some: see docs/debugging.md.
 struct GraphOptions {
-  PlanOptions plan{};
+  PlanOptions plan{};  ///< They are part of the key of the plan cache.
   /// How many frames the CPU may be ahead of the GPU, from 1 to 8. It is fixed when the graph is made.
   std::uint32_t frames_in_flight = 2;
   /// How many recent plans are kept. With 0, every frame is planned.
@@ -44,7 +44,7 @@ struct GraphOptions {
   std::optional<bool> verify{};
   /// Fills each transient with a loud pattern before its first use, so that a false `overwrite` shows.
   bool poison = false;
-  Profile profile = Profile::off;
+  Profile profile = Profile::off;  ///< What `Graph::timing` gets to know.
   /// If set, callbacks run on its threads, several at once. It must outlive the graph.
   Jobs* jobs = nullptr;
   /// Called with each new plan.
@@ -53,9 +53,9 @@ struct GraphOptions {
 
 /// What a graph has done.
 struct GraphStats {
-  std::uint64_t frames = 0;  ///< Submitted.
-  std::uint64_t plans_built = 0;
-  std::uint64_t plans_reused = 0;
+  std::uint64_t frames = 0;        ///< Submitted.
+  std::uint64_t plans_built = 0;   ///< Frames that had to be planned.
+  std::uint64_t plans_reused = 0;  ///< Frames that found their plan in the cache.
   /// Heaps, and images and buffers in them, created so far.
   std::uint64_t heaps_created = 0;
   std::uint64_t transients_created = 0;
@@ -71,14 +71,14 @@ struct PassTiming {
   std::string name;  ///< As `pass_identities` gives it.
   Queue queue = Queue::graphics;
   double start_micros = 0;  ///< On the GPU, from the frame's start.
-  double micros = 0;
-  double cpu_micros = 0;  ///< To record it; 0 if its commands were kept.
+  double micros = 0;        ///< On the GPU.
+  double cpu_micros = 0;    ///< To record it; 0 if its commands were kept.
 };
 
 /// How long one frame took.
 struct FrameTiming {
-  std::uint64_t frame = 0;  ///< Its number, from 1; or 0 if no timed frame has finished yet.
-  double gpu_micros = 0;
+  std::uint64_t frame = 0;         ///< Its number, from 1; or 0 if no timed frame has finished yet.
+  double gpu_micros = 0;           ///< From the frame's start to its end.
   std::vector<PassTiming> passes;  ///< In submission order, with `Profile::passes`.
 };
 
@@ -101,10 +101,12 @@ class Graph {
   /// Waits until the GPU has finished this graph's frames.
   [[nodiscard]] Status wait();
 
+  /// The options in force.
   [[nodiscard]] const GraphOptions& options() const;
   /// Changes the options from the next frame on.
   void set_options(GraphOptions options);
 
+  /// The counts so far.
   [[nodiscard]] GraphStats stats() const;
   /// The latest timed frame that the GPU is known to have finished. Asking never stalls.
   [[nodiscard]] const FrameTiming& timing() const;

@@ -17,6 +17,7 @@ namespace weft {
 struct Image {
   std::uint64_t bits = 0;  ///< Opaque. Zero is no image.
 
+  /// Whether it is not empty. It may still be of another frame.
   explicit operator bool() const { return bits != 0; }
   friend bool operator==(Image, Image) = default;
 };
@@ -25,6 +26,7 @@ struct Image {
 struct Buffer {
   std::uint64_t bits = 0;  ///< Opaque. Zero is no buffer.
 
+  /// Whether it is not empty. It may still be of another frame.
   explicit operator bool() const { return bits != 0; }
   friend bool operator==(Buffer, Buffer) = default;
 };
@@ -47,6 +49,7 @@ struct Mention {
   static constexpr std::uint64_t constant = 1;
 
   Mention() = default;
+  /// Remembers a variable by its address, so it must not outlive the variable.
   template <Handle H>
   Mention(H&& handle) : bits(handle.bits) {
     if constexpr (std::is_const_v<std::remove_reference_t<H>>) {

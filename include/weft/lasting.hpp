@@ -39,28 +39,36 @@ class Shared {
 /// An image that passes can read and write, in any frame of any graph on its device. Weft tracks its state.
 class LastingImage : public detail::Shared<detail::ImageState> {
  public:
+  /// Why it could not be created, or success.
   [[nodiscard]] Status status() const;
+  /// Its format, size, mips, layers and samples.
   [[nodiscard]] ImageShape shape() const;
 };
 
 /// A buffer that passes can read and write, in any frame of any graph on its device. Weft tracks its state.
 class LastingBuffer : public detail::Shared<detail::BufferState> {
  public:
+  /// Why it could not be created, or success.
   [[nodiscard]] Status status() const;
+  /// Its size.
   [[nodiscard]] std::uint64_t bytes() const;
 };
 
 /// An image that never changes, so any pass or draw can sample it without declaring it.
 class Texture : public detail::Shared<detail::ImageState> {
  public:
+  /// Why it could not be created, or success.
   [[nodiscard]] Status status() const;
+  /// Its format, size, mips, layers and samples.
   [[nodiscard]] ImageShape shape() const;
 };
 
 /// A buffer that never changes, so any pass or draw can read it without declaring it.
 class StaticBuffer : public detail::Shared<detail::BufferState> {
  public:
+  /// Why it could not be created, or success.
   [[nodiscard]] Status status() const;
+  /// Its size.
   [[nodiscard]] std::uint64_t bytes() const;
 };
 
@@ -68,6 +76,7 @@ class StaticBuffer : public detail::Shared<detail::BufferState> {
 /// thread, also while frames run.
 class TextureTable : public detail::Shared<detail::TableState> {
  public:
+  /// Why it could not be created, or success.
   [[nodiscard]] Status status() const;
   /// Keeps `texture` in the table and gives its index.
   [[nodiscard]] Result<std::uint32_t> add(const Texture& texture) const;

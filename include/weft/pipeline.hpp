@@ -33,10 +33,12 @@ struct Shader {
   Shader(std::string file, std::string entry_point = {});
   Shader(const char* file) : Shader(std::string(file)) {}
 
+  /// These three copy code that is in memory. Includes are looked for as files are.
   static Shader glsl(std::string text);
   static Shader hlsl(std::string text, std::string entry_point = {});
   static Shader spirv(std::span<const std::uint32_t> words, std::string entry_point = {});
 
+  /// Whether it names any code. An empty one leaves its stage out.
   explicit operator bool() const { return !path.empty() || !code.empty(); }
 };
 
@@ -52,8 +54,10 @@ struct Constant {
   std::uint32_t bits = 0;
   Scalar scalar = Scalar::unsigned_integer;
 
+  /// For a `float` constant.
   Constant(std::string id, float value)
       : name(std::move(id)), bits(std::bit_cast<std::uint32_t>(value)), scalar(Scalar::floating) {}
+  /// For an `int`, `uint` or `bool` constant. It keeps the low 32 bits.
   template <std::integral T>
   Constant(std::string id, T value) : name(std::move(id)), bits(static_cast<std::uint32_t>(value)) {}
 };
@@ -143,9 +147,9 @@ enum class Fill : std::uint8_t { solid, wireframe };
 struct DepthState {
   Compare compare = Compare::greater_equal;  ///< `always` turns the test off.
   bool write = true;                         ///< Never in a pass whose depth target is read-only.
-  float bias = 0;
-  float slope_bias = 0;
-  bool clamp = false;  ///< Clamps depth instead of clipping. Needs `Features::depth_clamp`.
+  float bias = 0;        ///< In the smallest steps of depth. With reversed depth, a negative bias moves away.
+  float slope_bias = 0;  ///< Times the triangle's change of depth over one pixel.
+  bool clamp = false;    ///< Clamps depth instead of clipping. Needs `Features::depth_clamp`.
 };
 
 /// What a fragment does to the stencil value.
@@ -218,11 +222,14 @@ struct Blend {
 
 /// The usual ways to blend.
 namespace blend {
-inline constexpr Blend opaque{};
+inline constexpr Blend opaque{};  ///< Replaces the target.
+/// Lays the fragment over the target, by its alpha.
 inline constexpr Blend alpha{{Factor::src_alpha, Factor::one_minus_src_alpha},
                              {Factor::one, Factor::one_minus_src_alpha}};
+/// The same for a colour that has already been multiplied by its alpha.
 inline constexpr Blend premultiplied{{Factor::one, Factor::one_minus_src_alpha},
                                      {Factor::one, Factor::one_minus_src_alpha}};
+/// Adds all four channels to the target.
 inline constexpr Blend additive{{Factor::one, Factor::one}, {Factor::one, Factor::one}};
 }  // namespace blend
 
@@ -231,12 +238,12 @@ struct PipelineDesc {
   /// With neither `vertex` nor `mesh`, a triangle covers the target and gives `layout(location = 0) in vec2 uv`,
   /// which is (0, 0) at the top left.
   Shader vertex{};
-  Shader task{};
-  Shader mesh{};
+  Shader task{};      ///< Optional, before `mesh`.
+  Shader mesh{};      ///< In place of `vertex` and `streams`. Needs `Features::mesh_shaders`.
   Shader fragment{};  ///< May be empty, for depth alone.
   std::vector<Define> defines{};
   std::vector<Constant> constants{};
-  std::vector<VertexStream> streams{};
+  std::vector<VertexStream> streams{};  ///< In the order of `DrawCall::vertices`.
   Topology topology = Topology::triangles;
   Cull cull = Cull::none;
   Winding front = Winding::counter_clockwise;
@@ -245,7 +252,7 @@ struct PipelineDesc {
   StencilState stencil{};
   /// One for each colour target. The last also serves the targets after it; none means opaque.
   std::vector<Blend> blend{};
-  bool alpha_to_coverage = false;
+  bool alpha_to_coverage = false;  ///< The first output's alpha says how many samples it covers.
 };
 
 /// A compute pipeline.

@@ -26,14 +26,15 @@ enum class Schedule : std::uint8_t {
 struct PlanOptions {
   /// As `budget`: what `declared` needs, plus 256 MiB.
   static constexpr std::uint64_t automatic_budget = ~std::uint64_t{0} - 1;
+  /// As `budget`: no limit.
   static constexpr std::uint64_t no_budget = ~std::uint64_t{0};
 
   Schedule schedule = Schedule::fast;
   /// The transient bytes that `fast` may spend. If no order fits, it takes the smallest that it finds.
   std::uint64_t budget = automatic_budget;
-  std::uint64_t seed = 0;
-  bool cull = true;
-  bool alias = true;
+  std::uint64_t seed = 0;  ///< For `Schedule::random`.
+  bool cull = true;        ///< Whether passes whose results nothing needs are left out.
+  bool alias = true;       ///< Whether transients share memory.
   /// Whether `async` passes leave the graphics queue. They do where enough other work can run beside them to pay for
   /// the waits, and the budget allows. `small` and `full_barriers` use one queue.
   bool async = true;
@@ -69,6 +70,7 @@ class DeviceModel {
   /// mean that the device cannot create it. The default is its packed size, rounded up to 256 bytes.
   virtual Footprint footprint(const ResourceDecl& resource, Usage usage, bool shared);
 
+  /// These two say whether `async` passes have such a queue to go to.
   bool compute_queue = false;
   bool transfer_queue = false;
   /// Whether `exclusive` imports need a release and an acquire to change queues.
@@ -146,7 +148,9 @@ struct Slice {
   std::uint32_t first = 0;
   std::uint32_t count = 0;
 
+  /// One past the last element.
   [[nodiscard]] constexpr std::uint32_t end() const { return first + count; }
+  /// The elements themselves. `array` must be the one that it indexes.
   template <class T>
   [[nodiscard]] std::span<const T> of(const std::vector<T>& array) const {
     return {array.data() + first, count};

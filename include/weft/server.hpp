@@ -27,6 +27,7 @@ class Server {
   Server(Server&& other) noexcept;
   Server& operator=(const Server&) = delete;
   Server& operator=(Server&& other) noexcept;
+  /// Stops listening, and drops its clients.
   ~Server();
 
   /// The port that it listens on.

@@ -18,14 +18,14 @@ namespace weft {
 namespace limits {
 inline constexpr std::uint32_t passes = 1'000'000;
 inline constexpr std::uint32_t resources = 1'000'000;
-inline constexpr std::uint32_t uses = 8'000'000;
+inline constexpr std::uint32_t uses = 8'000'000;  ///< Mentions of resources, over all passes.
 /// The sum, over all resources and again over all uses, of mips times layers.
 inline constexpr std::uint32_t subresources = 16'000'000;
-inline constexpr std::uint32_t image_size = 32'768;
-inline constexpr std::uint32_t layers = 2'048;
-inline constexpr std::uint32_t samples = 64;
-inline constexpr std::uint32_t color_targets = 8;
-inline constexpr std::uint64_t resource_bytes = std::uint64_t{1} << 40U;
+inline constexpr std::uint32_t image_size = 32'768;                       ///< Texels along any side.
+inline constexpr std::uint32_t layers = 2'048;                            ///< Of one image.
+inline constexpr std::uint32_t samples = 64;                              ///< Of one texel.
+inline constexpr std::uint32_t color_targets = 8;                         ///< Of one pass.
+inline constexpr std::uint64_t resource_bytes = std::uint64_t{1} << 40U;  ///< Of one resource.
 }  // namespace limits
 
 /// A width, a height and a depth, in texels or in work groups.
@@ -83,8 +83,11 @@ struct Version {
   /// The resource's index, the version's number, and above them zeros unless the handle was not this frame's.
   std::uint64_t bits = 0;
 
+  /// Version `number` of the resource with this index. Both must fit `field_mask`.
   static constexpr Version of(std::uint32_t resource, std::uint32_t number) { return {resource + number * step}; }
+  /// An index into `Structure::resources`.
   [[nodiscard]] constexpr std::uint32_t resource() const { return static_cast<std::uint32_t>(bits & field_mask); }
+  /// How many writes came before it.
   [[nodiscard]] constexpr std::uint32_t number() const {
     return static_cast<std::uint32_t>((bits >> field_bits) & field_mask);
   }
@@ -183,6 +186,7 @@ struct Label {
   std::uint32_t group = no_group;  ///< An index into `Structure::group_labels`.
   std::source_location where{};
 
+  /// Its own name, without its groups'.
   [[nodiscard]] std::string_view name() const { return {text, size}; }
 };
 
@@ -202,6 +206,7 @@ struct Structure {
 
   /// The index of a pass's first use.
   [[nodiscard]] std::uint32_t first_use(std::uint32_t pass) const { return pass == 0 ? 0 : passes[pass - 1].uses_end; }
+  /// A pass's uses, in the order of their mentions.
   [[nodiscard]] std::span<const UseDecl> uses_of(std::uint32_t pass) const {
     return uses.subspan(first_use(pass), passes[pass].uses_end - first_use(pass));
   }
@@ -209,6 +214,7 @@ struct Structure {
   [[nodiscard]] std::uint32_t pass_of(std::uint32_t use) const;
   /// The label's name behind those of its groups, joined by '/'.
   [[nodiscard]] std::string path(const Label& label) const;
+  /// The `path` of a pass, and of a resource. Neither need be unique.
   [[nodiscard]] std::string pass_name(std::uint32_t pass) const { return path(pass_labels[pass]); }
   [[nodiscard]] std::string resource_name(std::uint32_t resource) const { return path(resource_labels[resource]); }
 };

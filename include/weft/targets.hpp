@@ -73,10 +73,13 @@ struct ColorTarget : Target {
   ClearColor value{};
 
   ColorTarget() = default;
+  /// Draws over its contents.
   template <ImageHandle H>
   ColorTarget(H&& target, Range part = {}) : Target{std::forward<H>(target), part} {}
+  /// Starts as `how` says.
   template <ImageHandle H>
   ColorTarget(H&& target, Start how, Range part = {}) : Target{std::forward<H>(target), part, how} {}
+  /// Clears it first.
   template <ImageHandle H>
   ColorTarget(H&& target, ClearColor color, Range part = {})
       : Target{std::forward<H>(target), part, Start::clear}, value(color) {}
@@ -99,10 +102,13 @@ struct DepthTarget : Target {
   DepthTarget() = default;
   /// A `d32_float` image of the colour targets' size that only this pass sees.
   DepthTarget(ClearDepth depth) : Target{.start = Start::clear}, value(depth), own(true) {}
+  /// Tests against its contents, and may change them.
   template <ImageHandle H>
   DepthTarget(H&& target, Range part = {}) : Target{std::forward<H>(target), part} {}
+  /// Starts as `how` says.
   template <ImageHandle H>
   DepthTarget(H&& target, Start how, Range part = {}) : Target{std::forward<H>(target), part, how} {}
+  /// Clears it first.
   template <ImageHandle H>
   DepthTarget(H&& target, ClearDepth depth, Range part = {})
       : Target{std::forward<H>(target), part, Start::clear}, value(depth) {}
@@ -137,7 +143,9 @@ class ColorTargets {
     }
     ++count_;
   }
+  /// Whether more were added than a pass can have.
   [[nodiscard]] bool too_many() const { return count_ > limits::color_targets; }
+  /// The targets; none if there are too many.
   [[nodiscard]] std::span<const ColorTarget> items() const { return {items_, too_many() ? 0 : count_}; }
 
  private:

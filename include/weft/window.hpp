@@ -48,7 +48,9 @@ class Window : public detail::Shared<detail::WindowState> {
   [[nodiscard]] Status status() const;
   /// Says how large the window is now. Calling it every frame costs nothing.
   void resize(std::uint32_t width, std::uint32_t height) const;
+  /// As `WindowDesc::format`.
   void set_format(Format format) const;
+  /// As `WindowDesc::mode`.
   void set_mode(PresentMode mode) const;
   /// Whether the last acquire found nothing to draw to. That frame's passes for this window were culled.
   [[nodiscard]] bool minimised() const;
