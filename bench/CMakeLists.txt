@@ -11,7 +11,7 @@ weft_program(weft-bench-views make_views.cpp)
 target_link_libraries(weft-bench-views PRIVATE weft_bench_views)
 
 # Weft and the hand-written code run the same SPIR-V.
-foreach(shader filter.comp gather.comp cover.vert shade.frag sprite.vert sprite.frag)
+foreach(shader filter.comp gather.comp cover.vert shade.frag mesh.vert sprite.vert sprite.frag)
   add_custom_command(
     OUTPUT ${shader}.inc
     COMMAND Vulkan::glslangValidator --quiet -V -x -o ${shader}.inc ${CMAKE_CURRENT_SOURCE_DIR}/gpu/shaders/${shader}

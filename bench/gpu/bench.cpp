@@ -7,6 +7,11 @@ namespace {
 
 constexpr std::string_view row_format = "{:<52} {:>11}  {:<28} {:>11} {:>7} {:>8}  {}";
 
+/// A renderer's frames follow each other, and a driver takes several to reach its pace after other work. Slow frames
+/// get only one for each frame in flight.
+constexpr int settling_frames = 12;
+constexpr double settling_micros = 30'000;
+
 template <class... Cells>
 void print_row(const Cells&... cells) {
   const std::string line = fmt::format(row_format, cells...);
@@ -24,7 +29,7 @@ Graph Bench::timed_graph(GraphOptions graph) const {
 std::vector<Times> Bench::race(const std::vector<std::function<Times()>>& contenders) const {
   const int least_rounds = quick ? 1 : 3;
   const int most_rounds = quick ? 5 : 201;
-  const double budget_micros = quick ? 0.3e6 : 1.2e6;
+  const double budget_micros = quick ? 0.3e6 : 2.5e6;
   for (const auto& contender : contenders) {
     // Each frame in flight has commands and memory of its own to make first.
     for (int i = 0; i < (quick ? 1 : 3); ++i) {
@@ -35,9 +40,10 @@ std::vector<Times> Bench::race(const std::vector<std::function<Times()>>& conten
   const Stopwatch watch;
   for (int round = 0; round < least_rounds || (round < most_rounds && watch.micros() < budget_micros); ++round) {
     for (std::size_t i = 0; i < contenders.size(); ++i) {
-      // Neither frame in flight is left cold by the other contenders.
-      contenders[i]();
-      contenders[i]();
+      const Stopwatch turn;
+      for (int frame = 0; frame < 2 || (frame < settling_frames && turn.micros() < settling_micros); ++frame) {
+        contenders[i]();
+      }
       samples[i].push_back(contenders[i]());
     }
   }

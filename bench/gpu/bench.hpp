@@ -53,7 +53,7 @@ struct Bench {
   [[nodiscard]] Graph timed_graph(GraphOptions graph = {}) const;
 
   /// The median times of each contender. They take turns, so that the clocks and the machine's load treat them alike,
-  /// and each turn begins with a frame that does not count.
+  /// and each turn begins with some frames that do not count.
   [[nodiscard]] std::vector<Times> race(const std::vector<std::function<Times()>>& contenders) const;
 
   /// Prints two times in microseconds and their ratio. A baseline without a name is left out.

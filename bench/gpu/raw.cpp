@@ -161,9 +161,13 @@ void Raw::build_kernel(RawProgram& program, Code code, float salt, VkPipelineCac
   cleanup.add([this, pipeline = program.pipeline] { vk.DestroyPipeline(device_, pipeline, nullptr); });
 }
 
-void Raw::build_pipeline(RawProgram& program, Code vertex, Code fragment, Extent size) {
+void Raw::build_pipeline(RawProgram& program, Code vertex, Code fragment, Extent size, bool positions) {
   const std::array stages{stage(VK_SHADER_STAGE_VERTEX_BIT, vertex), stage(VK_SHADER_STAGE_FRAGMENT_BIT, fragment)};
-  const VkPipelineVertexInputStateCreateInfo input{VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
+  const VkVertexInputBindingDescription stream{.stride = 2 * sizeof(float)};
+  const VkVertexInputAttributeDescription position{.format = VK_FORMAT_R32G32_SFLOAT};
+  const std::uint32_t streams = positions ? 1 : 0;
+  const VkPipelineVertexInputStateCreateInfo input{
+      VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO, nullptr, 0, streams, &stream, streams, &position};
   const VkPipelineInputAssemblyStateCreateInfo assembly{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
       .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};

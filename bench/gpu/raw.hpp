@@ -24,7 +24,7 @@ namespace weft::bench {
   X(DestroyPipeline) X(DestroyPipelineCache) X(DestroyPipelineLayout) X(DestroyQueryPool) X(DestroySampler) \
   X(DestroyShaderModule) X(EndCommandBuffer) X(FreeMemory) X(GetBufferMemoryRequirements) \
   X(GetImageMemoryRequirements) X(GetQueryPoolResults) X(MapMemory) X(QueueSubmit) X(ResetCommandPool) X(ResetFences) \
-  X(UpdateDescriptorSets) X(WaitForFences)
+  X(UpdateDescriptorSets) X(CmdBindIndexBuffer) X(CmdBindVertexBuffers) X(CmdDrawIndexed) X(WaitForFences)
 // clang-format on
 
 /// A device's own entry points, which skip the loader.
@@ -103,7 +103,8 @@ class Raw {
   VkPipelineCache pipeline_cache();
   /// `salt` is the shader's first specialisation constant.
   void build_kernel(RawProgram& program, Code code, float salt = 0, VkPipelineCache cache = VK_NULL_HANDLE);
-  void build_pipeline(RawProgram& program, Code vertex, Code fragment, Extent size);
+  /// `positions` gives it a stream of two floats for each vertex.
+  void build_pipeline(RawProgram& program, Code vertex, Code fragment, Extent size, bool positions = false);
 
   /// Room for the sets that follow.
   void descriptor_pool(std::uint32_t sets);

@@ -30,6 +30,13 @@ Code shade_frag() {
   return words;
 }
 
+Code mesh_vert() {
+  static constexpr std::uint32_t words[] = {
+#include "mesh.vert.inc"
+  };
+  return words;
+}
+
 Code sprite_vert() {
   static constexpr std::uint32_t words[] = {
 #include "sprite.vert.inc"

@@ -13,6 +13,7 @@ Code filter_comp();
 Code gather_comp();
 Code cover_vert();
 Code shade_frag();
+Code mesh_vert();
 Code sprite_vert();
 Code sprite_frag();
 
