@@ -189,9 +189,12 @@ Result<NamedFrame> NamedFrame::create(const Gpu& gpu, const Structure& frame, in
   named.passes_.resize(frame.passes.size());
   Builder builder(gpu, frame, named);
   for (std::uint32_t i = 0; i < frame.passes.size(); ++i) {
-    named.passes_[i].plain = &plain.passes()[i];
-    builder.build(i, work.passes[i], named.passes_[i]);
-    named.has_plain_passes_ = named.has_plain_passes_ || named.passes_[i].form == Form::plain;
+    Pass& pass = named.passes_[i];
+    pass.plain = &plain.passes()[i];
+    pass.name = pass.plain->name;
+    builder.build(i, work.passes[i], pass);
+    pass.list = pass.bindings;
+    named.has_plain_passes_ = named.has_plain_passes_ || pass.form == Form::plain;
   }
   return named;
 }
@@ -206,13 +209,13 @@ void NamedFrame::declare(Frame& frame) {
     *bits = frame.image_at(version).bits;
   }
   for (const Pass& pass : passes_) {
-    const Name name = pass.plain->name;
+    const Name& name = pass.name;
     if (pass.form == Form::dispatch) {
-      frame.dispatch(name, pass.kernel, pass.bindings, pass.work);
+      frame.dispatch(name, pass.kernel, pass.list, pass.work);
     } else if (pass.form == Form::fullscreen) {
-      frame.fullscreen(name, pass.pipeline, pass.targets.color.items()[0], pass.bindings);
+      frame.fullscreen(name, pass.pipeline, pass.targets.color.items()[0], pass.list);
     } else if (pass.form == Form::draw) {
-      frame.draw(name, pass.targets, pass.pipeline, pass.bindings, pass.call);
+      frame.draw(name, pass.targets, pass.pipeline, pass.list, pass.call);
     } else if (Image image = frame.image_at(pass.target); pass.form == Form::copy_image) {
       frame.copy(name, frame.image_at(pass.source), image);
     } else if (Buffer buffer{image.bits}; pass.form == Form::copy_buffer) {

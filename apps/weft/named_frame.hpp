@@ -25,7 +25,9 @@ class NamedFrame {
   struct Pass {
     Form form = Form::plain;
     const inspect::PlainFrame::Pass* plain = nullptr;
+    Name name{};
     std::vector<Binding> bindings{};
+    Bindings list{};  ///< Of `bindings`. As in an application, its length needs no working out.
     Kernel kernel{};
     Work work{};
     Pipeline pipeline{};

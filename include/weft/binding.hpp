@@ -106,7 +106,8 @@ struct Slot {
 
 /// Part of a buffer that a command reads: a frame's buffer that the pass declares, a static one, or a frame's data.
 struct BufferRef {
-  enum class Kind : std::uint8_t { none, declared, fixed, data };
+  /// A whole word, since a struct without padding is filled in with half as many stores.
+  enum class Kind : std::uint64_t { none, declared, fixed, data };
 
   Kind kind = Kind::none;
   std::uint64_t bits = 0;        ///< A handle; or for data, its stamp plus the offset of its end.

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "weft/binding.hpp"
+#include "weft/detail/constant_places.hpp"
 #include "weft/pipeline.hpp"
 #include "weft/targets.hpp"
 
@@ -120,7 +121,11 @@ class Commands {
   /// Chooses the kernel of later dispatches. It takes what it needs from the pass's bindings.
   void pipeline(const Kernel& kernel, Where where = Where::current());
   /// Binds to the current pipeline, until the slot is bound again or another pipeline is chosen.
-  void bind(Bindings bindings, Where where = Where::current());
+  void bind(Bindings bindings, Where where = Where::current()) {
+    if (bindings.size() != 1 || !constants_->bind_again(bindings.front())) {
+      bind_any(bindings, where);
+    }
+  }
   /// Dispatches the current kernel. Dispatches of one pass may overlap.
   void dispatch(const Work& work, Where where = Where::current());
 
@@ -151,12 +156,15 @@ class Commands {
   [[nodiscard]] std::uint32_t parts() const;
 
  protected:
-  explicit Commands(detail::Encoder& encoder) : encoder_(&encoder) {}
+  Commands(detail::Encoder& encoder, detail::ConstantPlaces& constants) : encoder_(&encoder), constants_(&constants) {}
   [[nodiscard]] detail::Encoder& encoder() const { return *encoder_; }
 
  private:
   friend struct detail::Internals;
+  void bind_any(Bindings bindings, Where where);
+
   detail::Encoder* encoder_;
+  detail::ConstantPlaces* constants_;
 };
 
 /// What a raster pass's callback records with. The viewport and the scissor start as the whole target.
@@ -167,9 +175,7 @@ class Draw : public Commands {
   /// Draws with the current pipeline and bindings.
   void draw(const DrawCall& call, Where where = Where::current());
   /// Draws without buffers.
-  void draw(std::uint32_t vertices, std::uint32_t instances = 1, Where where = Where::current()) {
-    draw({.count = vertices, .instances = instances}, where);
-  }
+  void draw(std::uint32_t vertices, std::uint32_t instances = 1, Where where = Where::current());
 
   /// Maps clip space to `area`, and its depths to the range from `min_depth` to `max_depth`.
   void viewport(Rect area, float min_depth = 0, float max_depth = 1);
@@ -183,7 +189,7 @@ class Draw : public Commands {
 
  private:
   friend class detail::Encoder;
-  explicit Draw(detail::Encoder& encoder) : Commands(encoder) {}
+  Draw(detail::Encoder& encoder, detail::ConstantPlaces& constants) : Commands(encoder, constants) {}
 };
 
 }  // namespace weft

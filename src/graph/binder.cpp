@@ -8,25 +8,6 @@ namespace {
 
 using shader::SlotKind;
 
-bool takes_read_only(const SlotTable::Target& target, Binding::Kind kind) {
-  const SlotKind slot = target.slot->kind;
-  if (kind == Binding::Kind::texture) {
-    return slot == SlotKind::sampled_image || slot == SlotKind::combined;
-  }
-  if (kind == Binding::Kind::table) {
-    return slot == SlotKind::table;
-  }
-  return slot == SlotKind::uniform_buffer || slot == SlotKind::storage_buffer;
-}
-
-const ObjectState* state_of(const Binding& binding) {
-  switch (binding.kind) {
-    case Binding::Kind::texture: return static_cast<const ImageState*>(binding.object);
-    case Binding::Kind::static_buffer: return static_cast<const BufferState*>(binding.object);
-    default: return static_cast<const TableState*>(binding.object);
-  }
-}
-
 /// The usual reason why a value has the wrong size.
 std::string_view size_hint(std::uint32_t wanted, std::uint32_t given) {
   if (wanted == 4 && given == 8) {
@@ -87,29 +68,22 @@ Misfit bind_object(const Bound& bound, const SlotTable::Target& target, const Bi
     entry.extra = sampler_bits(binding.sampler);
     return Misfit::none;
   }
-  if (!takes_read_only(target, binding.kind)) {
+  const bool is_data = binding.kind == Binding::Kind::data;
+  if (target.fixed_kind != (is_data ? Binding::Kind::static_buffer : binding.kind)) {
     return Misfit::kind;
   }
   if (writes(target.access)) {
     return Misfit::access;
   }
-  if (binding.kind == Binding::Kind::data) {
-    const Data& data = *binding.data;
-    if (data.stamp != bound.stamp || data.buffer == nullptr) {
-      return Misfit::stale_data;
-    }
-    auto* buffer = static_cast<rhi::Buffer*>(const_cast<void*>(data.buffer));
-    entry = {buffer, buffer->id(), data.bytes.size(), static_cast<std::uint32_t>(data.offset), Entry::Kind::data};
-  } else {
-    const ObjectState* state = state_of(binding);
-    if (!usable(state)) {
-      return Misfit::unusable;
-    }
-    if (&state->object->owner() != &bound.build->native->owner()) {
-      return Misfit::other_device;
-    }
-    entry = {state->object.get(), state->object->id(), entry.extra, 0, Entry::Kind::fixed};
+  if (!is_data) {
+    return usable(state_of(binding)) ? Misfit::other_device : Misfit::unusable;
   }
+  const Data& data = *binding.data;
+  if (data.stamp != bound.stamp || data.buffer == nullptr) {
+    return Misfit::stale_data;
+  }
+  auto* buffer = static_cast<rhi::Buffer*>(const_cast<void*>(data.buffer));
+  entry = {buffer, buffer->id(), data.bytes.size(), static_cast<std::uint32_t>(data.offset), Entry::Kind::data};
   return Misfit::none;
 }
 
@@ -128,7 +102,7 @@ Misfit bind_other(const Bound& bound, const SlotTable::Target& target, const Bin
   if (target.role == SlotTable::Role::resource) {
     return Misfit::kind;
   }
-  if (binding.size < target.bytes || binding.size > target.most_bytes) {
+  if (!size_fits(target, binding)) {
     return Misfit::size;
   }
   if (binding.numbers == target.wrong_numbers) {
@@ -139,7 +113,7 @@ Misfit bind_other(const Bound& bound, const SlotTable::Target& target, const Bin
     return Misfit::kind;
   }
   bound.entries[target.entry] = {};
-  bind_value(target, binding, bound.constants, bound.uniforms);
+  bind_value(target, binding, bound.uniforms);
   return Misfit::none;
 }
 

@@ -40,39 +40,11 @@ inline Range range_from(std::uint64_t bits) {
   return range;
 }
 
-constexpr bool is_storage_write(Access access) {
-  return access == Access::storage_write || access == Access::storage_write_part ||
-         access == Access::storage_read_write;
-}
+// A binding is nearly always a resource of the frame, a value or a texture, that fits. Those are bound inline,
+// without a call; the first half of each pair says whether it can be.
 
-/// Whether a pass that declares `declared` may do `needed`.
-constexpr bool allows(Access declared, Access needed) {
-  return declared == needed || (is_storage_write(declared) && is_storage_write(needed)) ||
-         (declared == Access::storage_read_write && needed == Access::storage_read) ||
-         (declared == Access::copy_dst_part && needed == Access::copy_dst);
-}
-
-/// For each access that a shader makes, the set of accesses that a named binding may say that it is.
-inline constexpr std::array<std::uint32_t, access_count> may_be_said = [] {
-  std::array<std::uint32_t, access_count> sets{};
-  for (unsigned needed = 1; needed < access_count; ++needed) {
-    for (unsigned said = 0; said < access_count; ++said) {
-      sets[needed] |= said == 0 || allows(static_cast<Access>(said), static_cast<Access>(needed)) ? 1U << said : 0;
-    }
-  }
-  return sets;
-}();
-
-// A binding is nearly always a resource of the frame or a value, that fits. Those two are bound inline, without a
-// call; the first half of each pair says whether it can be.
-
-inline bool resource_fits(const SlotTable::Target& target, UseTail use) {
-  return (may_be_said[index_of(target.access)] >> (index_of(use.access()) & 31U) & 1U) != 0;
-}
-
-/// The use that a named binding of a pass declares.
-inline UseTail use_of(const SlotTable::Target& target, UseTail said) {
-  return {said.range_bits(), said.access() != Access::none ? said.access() : target.access, target.stages};
+inline bool resource_fits(const SlotTable::Target& target, const Binding& binding) {
+  return binding.kind <= Binding::Kind::use && (target.sayable >> (index_of(binding.use.access) & 31U) & 1U) != 0;
 }
 
 inline void bind_resource(Entry& entry, std::uint64_t handle, UseTail use) {
@@ -82,38 +54,73 @@ inline void bind_resource(Entry& entry, std::uint64_t handle, UseTail use) {
   entry.kind = Entry::Kind::declared;
 }
 
-inline bool value_fits(const SlotTable::Target& target, const Binding& binding, const Entry* entries) {
-  return target.role >= SlotTable::Role::block && binding.size - target.bytes <= target.most_bytes - target.bytes &&
-         binding.numbers != target.wrong_numbers &&
-         (target.entry == SlotTable::no_entry || entries[target.entry].kind == Entry::Kind::none);
+/// Only a value has a size, so nothing else passes.
+inline bool size_fits(const SlotTable::Target& target, const Binding& binding) {
+  return binding.size - target.bytes < target.sizes;
 }
 
-inline void bind_value(const SlotTable::Target& target, const Binding& binding, std::byte* constants,
-                       std::byte* uniforms) {
-  std::byte* to = (target.entry == SlotTable::no_entry ? constants : uniforms) + target.offset;
-  if (binding.size == 4 && target.bytes == 4) [[likely]] {
-    std::memcpy(to, &binding.small, 4);
-  } else {
-    std::memcpy(to, binding.value(), target.bytes);
-  }
+inline bool value_fits(const SlotTable::Target& target, const Binding& binding) {
+  return size_fits(target, binding) && binding.numbers != target.wrong_numbers;
 }
 
-inline bool small_constant_fits(const SlotTable::Target& target, const Binding& binding) {
-  return binding.size == target.small_bytes && binding.numbers != target.wrong_numbers;
+/// Whether it is a block, or part of one, that has been bound to a buffer.
+inline bool has_buffer(const SlotTable::Target& target, const Entry* entries) {
+  return target.entry != SlotTable::no_entry && entries[target.entry].kind != Entry::Kind::none;
 }
 
-/// Copies a value of one to four words.
-inline void copy_small(std::byte* to, const Binding& binding) {
-  const std::byte* from = binding.small.data();
+/// Copies a value to its place in a room. It makes no call, which would cost its callers their registers.
+[[gnu::always_inline]] inline void bind_value(const SlotTable::Target& target, const Binding& binding,
+                                              std::byte* room) {
+  std::byte* to = room + target.offset;
+  const std::size_t bytes = target.bytes;
+  const auto copy_ends = [&]<std::size_t Each>(const std::byte* from) {
+    std::memcpy(to, from, Each);
+    std::memcpy(to + bytes - Each, from + bytes - Each, Each);
+  };
   if (binding.size == 4) {
-    std::memcpy(to, from, 4);
+    std::memcpy(to, binding.small.data(), 4);
+  } else if (bytes >= 8 && binding.size <= Binding::inline_bytes) {
+    copy_ends.operator()<8>(binding.small.data());
+  } else if (const auto* from = static_cast<const std::byte*>(binding.value()); bytes >= 32) {
+    for (std::size_t done = 32; done + 32 < bytes; done += 32) {
+      std::memcpy(to + done, from + done, 32);
+    }
+    copy_ends.operator()<32>(from);
+  } else if (bytes >= 16) {
+    copy_ends.operator()<16>(from);
   } else {
-    std::memcpy(to, from, 8);
-    std::memcpy(to + binding.size - 8, from + binding.size - 8, 8);
+    for (std::size_t i = 0; i < bytes; ++i) {
+      to[i] = from[i];
+    }
   }
 }
 
-/// Binds, or says what is wrong with, anything but a resource or a value that fits.
+inline const ObjectState* state_of(const Binding& binding) {
+  switch (binding.kind) {
+    case Binding::Kind::texture: return static_cast<const ImageState*>(binding.object);
+    case Binding::Kind::static_buffer: return static_cast<const BufferState*>(binding.object);
+    default: return static_cast<const TableState*>(binding.object);
+  }
+}
+
+/// The texture, static buffer or table of a binding, if it fits; or else null.
+inline rhi::Object* fixed_that_fits(const SlotTable::Target& target, const Binding& binding,
+                                    const rhi::Device& device) {
+  if (binding.kind != target.fixed_kind || writes(target.access) || !usable(state_of(binding))) {
+    return nullptr;
+  }
+  rhi::Object* object = state_of(binding)->object.get();
+  return &object->owner() == &device ? object : nullptr;
+}
+
+/// Gives whether that changes the entry.
+inline bool bind_fixed(Entry& entry, rhi::Object& object) {
+  const bool changes = entry.id != object.id() || entry.kind != Entry::Kind::fixed;
+  entry = {&object, object.id(), entry.extra, 0, Entry::Kind::fixed};
+  return changes;
+}
+
+/// Binds samplers and data, and says what is wrong with a binding that fits in none of the ways above.
 [[gnu::noinline]] Misfit bind_other(const Bound& bound, const SlotTable::Target& target, const Binding& binding);
 
 /// What a binding that has been bound adds to the mask. A combined slot's sampler does not stand in for its image.
@@ -123,10 +130,7 @@ inline SlotTable::Mask bound_by(const SlotTable::Target& target, const Binding& 
 }
 
 /// Whether everything that the program needs has been bound.
-inline bool complete(const Build& build, SlotTable::Mask bound) {
-  const SlotTable::Mask required = build.slots.required;
-  return ((required.low & ~bound.low) | (required.high & ~bound.high)) == 0;
-}
+inline bool complete(const Build& build, SlotTable::Mask bound) { return bound == build.slots.required; }
 
 [[gnu::cold]] Error unknown_slot(const Build& build, const Binding& binding);
 [[gnu::cold]] Error unbound_slots(const Build& build, SlotTable::Mask bound);
@@ -135,10 +139,15 @@ inline bool complete(const Build& build, SlotTable::Mask bound) {
 /// Why `state`, which may be null, has no build.
 [[gnu::cold]] Error why_no_build(const PipelineState* state);
 
-/// The build of a pipeline, or null if it has none for this device.
-inline const Build* build_on(const rhi::Device& device, const PipelineState* state) {
-  const Build* build = state != nullptr ? state->build() : nullptr;
+/// The build of a pipeline, or null if it has none for this device yet.
+inline const Build* finished_build_on(const rhi::Device& device, const PipelineState* state) {
+  const Build* build = state != nullptr ? state->latest() : nullptr;
   return build != nullptr && &build->native->owner() == &device ? build : nullptr;
+}
+
+/// The same, after waiting for its first build.
+inline const Build* build_on(const rhi::Device& device, const PipelineState* state) {
+  return state != nullptr && state->build() != nullptr ? finished_build_on(device, state) : nullptr;
 }
 
 /// The work groups that run at least `threads` threads of a kernel.

@@ -42,7 +42,7 @@ struct UseTail {
 struct Entry {
   enum class Kind : std::uint32_t {
     none,      ///< Nothing; or for a uniform block, the values bound to its members.
-    use,       ///< What use `index` of the frame names. Records hold this, which is the cheapest to declare.
+    use,       ///< What use `index` of the frame names.
     declared,  ///< Resource `index` of the frame. `id` holds the `Range`.
     fixed,     ///< A texture, a static buffer or a table.
     data,      ///< `extra` bytes at offset `index` of the frame's data.
@@ -119,9 +119,15 @@ struct TransferArguments {
   StoredClear value{};
 };
 
-/// The head of a pass's record. After it come its entries, its push constants, its arguments and its clear values.
+/// Which entry a use is bound to: its number plus one.
+using Tag = std::uint8_t;
+static_assert(SlotTable::max_entries < 0xFF);
+
+/// The head of a pass's record. After it come its push constants, its arguments, its clear values and its bindings.
+/// Those are a `Tag` for each of the pass's last uses, and zeros. If it binds more than resources and values by
+/// name, its entries follow, and say it all.
 struct Command {
-  enum class Kind : std::uint16_t {
+  enum class Kind : std::uint8_t {
     targets,            ///< Nothing but clear values.
     callback,           ///< The arguments are a span of the named `Binding`s of a raster pass.
     dispatch,           ///< The arguments are an `Extent` of groups.
@@ -134,12 +140,13 @@ struct Command {
   const Build* build = nullptr;
   std::uint64_t build_id = 0;
   std::uint32_t uniforms = 0;  ///< Where its uniform blocks start among the frame's.
+  std::uint32_t bytes = 0;
   Kind kind = Kind::targets;
+  bool has_entries = false;
   /// Offsets from the head's start.
-  std::uint16_t constants_at = 0;
   std::uint16_t arguments_at = 0;
   std::uint16_t clears_at = 0;
-  std::uint32_t bytes = 0;
+  std::uint16_t bindings_at = 0;
 
   template <class T>
   [[nodiscard]] T* at(std::size_t offset) {
@@ -149,7 +156,11 @@ struct Command {
   [[nodiscard]] const T* at(std::size_t offset) const {
     return reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(this) + offset);
   }
-  [[nodiscard]] const Entry* entries() const { return at<Entry>(sizeof(Command)); }
+  [[nodiscard]] std::byte* constants() { return at<std::byte>(sizeof(Command)); }
+  [[nodiscard]] const std::byte* constants() const { return at<std::byte>(sizeof(Command)); }
+  /// Of a record without entries: points `entries` at its pass's last uses, which end at `uses_end`.
+  void apply_tags(std::uint32_t uses_end, Entry* entries) const;
+  [[nodiscard]] std::size_t entry_bytes() const { return build->slots.elements.size() * sizeof(Entry); }
   template <class T>
   [[nodiscard]] const T& arguments() const {
     return *at<T>(arguments_at);

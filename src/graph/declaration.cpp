@@ -202,6 +202,15 @@ Error in_pass(Error error, const Structure& frame, std::uint32_t pass, Where whe
   return error;
 }
 
+void Command::apply_tags(std::uint32_t uses_end, Entry* entries) const {
+  const std::span tags(at<Tag>(bindings_at), std::find(at<Tag>(bindings_at), at<Tag>(bytes), Tag{0}));
+  std::uint32_t use = uses_end - count_of(tags);
+  for (const Tag tag : tags) {
+    entries[tag - 1].kind = Entry::Kind::use;
+    entries[tag - 1].index = use++;
+  }
+}
+
 StoredRef store(const BufferRef& reference, std::uint64_t stamp) {
   if (!reference) {
     return {};

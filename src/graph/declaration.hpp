@@ -77,12 +77,25 @@ class Declaration : public PassTables {
   }
   [[gnu::noinline]] std::uint64_t add_resource(Name name, Where where, const ResourceDecl& decl);
 
-  /// Fills in a use of the pass being declared, and advances the handle if it writes.
-  void put_use(UseDecl& decl, const Mention& resource, UseTail tail) {
+  /// Fills in a use of the pass being declared that does not write.
+  void put_read(UseDecl& decl, const Mention& resource, UseTail tail) {
     decl.version.bits = resource.bits ^ stamp();
     std::memcpy(reinterpret_cast<std::byte*>(&decl) + offsetof(UseDecl, range), &tail, sizeof(tail));
+  }
+  /// Fills in any use, and advances the handle if it writes.
+  void put_use(UseDecl& decl, const Mention& resource, UseTail tail) {
+    put_read(decl, resource, tail);
     if (writes(tail.access())) {
       advance(resource, &decl);
+    }
+  }
+  /// The same for the resource and the range of `use`.
+  void put_use(UseDecl& decl, const Use& use, Access access, std::uint8_t stages) {
+    put_read(decl, use.resource, UseTail(use));
+    decl.access = access;
+    decl.detail = stages;
+    if (writes(access)) {
+      advance(use.resource, &decl);
     }
   }
   void add_use(const Mention& resource, Access access, Range range = {}, std::uint8_t detail = 0) {
@@ -90,26 +103,56 @@ class Declaration : public PassTables {
   }
   void add_use(const Use& use) { put_uses(&uses.append(), {&use, 1}); }
 
-  /// Ends a pass whose record is `command`, which is null only if the frame has failed.
+  /// Says what the pass being declared is, and that `command` is its record. `close_pass` ends it.
+  void describe_data_pass(PassKind kind, PassFlags flags, const Command* command) {
+    PassDecl& pass = *passes.end();
+    pass.kind = kind;
+    pass.flags = flags | PassFlags::data;
+    pass.parts = 1;
+    *bodies.take(1) = {nullptr, nullptr, place_of(command)};
+  }
+  void close_pass() { passes.take(1)->uses_end = uses.size(); }
+  /// Both in one. `command` is null only if the frame has failed.
   void end_data_pass(PassKind kind, PassFlags flags, const Command* command) {
-    end_pass(kind, flags | PassFlags::data, 1, {nullptr, nullptr, place_of(command)});
+    describe_data_pass(kind, flags, command);
+    close_pass();
   }
 
-  /// Appends a record, which is zeros after its head, for the pass being declared. `argument_bytes` is a multiple of 8.
-  Command& add_command(Command::Kind kind, const Build* build, std::size_t argument_bytes, std::size_t clears) {
-    const std::size_t constants_at = sizeof(Command) + (build ? build->slots.elements.size() * sizeof(Entry) : 0);
-    const std::size_t arguments_at = constants_at + (build ? build->slots.constant_bytes : 0);
-    const std::size_t clears_at = arguments_at + argument_bytes;
-    const std::size_t bytes = clears_at + clears * sizeof(StoredClear);
-    auto& command = *reinterpret_cast<Command*>(commands.append(bytes));
+  /// What a record holds beside the push constants of its build.
+  struct Contents {
+    std::size_t argument_bytes = 0;  ///< A multiple of 8.
+    std::size_t clears = 0;
+    std::size_t bindings = 0;
+
+    [[nodiscard]] std::size_t tag_bytes() const { return align_up<std::size_t>(bindings, 8); }
+    [[nodiscard]] std::size_t bytes() const {
+      return sizeof(Command) + argument_bytes + clears * sizeof(StoredClear) + tag_bytes();
+    }
+  };
+  /// Appends a record, which is zeros after its head, for the pass being declared.
+  Command& add_command(Command::Kind kind, Contents contents) {
+    commands.reserve(contents.bytes());
+    return put_command(kind, nullptr, contents);
+  }
+  /// The same for one that there is room for, as there is for its uniform blocks.
+  Command& put_command(Command::Kind kind, const Build* build, Contents contents) {
+    const std::size_t arguments_at = sizeof(Command) + (build != nullptr ? build->slots.constant_bytes : 0);
+    const std::size_t clears_at = arguments_at + contents.argument_bytes;
+    const std::size_t bindings_at = clears_at + contents.clears * sizeof(StoredClear);
+    const std::size_t bytes = bindings_at + contents.tag_bytes();
+    auto& command = *reinterpret_cast<Command*>(commands.take(bytes));
+    command.bytes = static_cast<std::uint32_t>(bytes);
     command.kind = kind;
-    command.constants_at = static_cast<std::uint16_t>(constants_at);
     command.arguments_at = static_cast<std::uint16_t>(arguments_at);
     command.clears_at = static_cast<std::uint16_t>(clears_at);
-    command.bytes = static_cast<std::uint32_t>(bytes);
+    command.bindings_at = static_cast<std::uint16_t>(bindings_at);
     if (build != nullptr) {
       command.build = build;
       command.build_id = build->id;
+      if (build->slots.uniform_bytes != 0) {
+        command.uniforms = uniforms.size();
+        uniforms.take(build->slots.uniform_bytes);
+      }
     }
     return command;
   }

@@ -45,7 +45,8 @@ Mention add_companion(Declaration& frame, const Target& like, std::string_view s
   }
 }
 
-void attach_as_asked(Declaration& frame, const Target& target, Role role, std::uint32_t samples, Where where) {
+[[gnu::always_inline]] inline void attach_as_asked(Declaration& frame, const Target& target, Role role,
+                                                   std::uint32_t samples, Where where) {
   if (samples == 1) [[likely]] {
     attach(frame, target, target.start, role);
   } else {

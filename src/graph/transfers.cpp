@@ -29,7 +29,7 @@ class CopyPass {
   CopyPass& operator=(const CopyPass&) = delete;
   CopyPass& operator=(CopyPass&&) = delete;
   ~CopyPass() {
-    detail::Command& command = frame_.add_command(detail::Command::Kind::transfer, nullptr, sizeof(Transfer), 0);
+    detail::Command& command = frame_.add_command(detail::Command::Kind::transfer, {sizeof(Transfer)});
     *command.at<Transfer>(command.arguments_at) = arguments;
     frame_.end_data_pass(PassKind::copy, PassFlags::none, &command);
   }

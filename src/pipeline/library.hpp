@@ -49,9 +49,11 @@ class PipelineState : public Retirable {
  public:
   /// The latest good build, after waiting for the first. Null if there is none, and then `status` says why.
   [[nodiscard]] const Build* build() const {
-    const Build* latest = latest_.load(std::memory_order_acquire);
-    return latest != nullptr ? latest : await_build();
+    const Build* finished = latest();
+    return finished != nullptr ? finished : await_build();
   }
+  /// The same without waiting.
+  [[nodiscard]] const Build* latest() const { return latest_.load(std::memory_order_acquire); }
   [[nodiscard]] virtual Status status() const = 0;
 
  protected:

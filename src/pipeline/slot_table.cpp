@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <optional>
 
 #include "base/failure.hpp"
 #include "base/numbers.hpp"
@@ -36,6 +37,17 @@ Access access_of(const shader::Slot& slot) {
   }
 }
 
+std::optional<Binding::Kind> fixed_kind_of(SlotKind kind) {
+  switch (kind) {
+    case SlotKind::sampled_image:
+    case SlotKind::combined: return Binding::Kind::texture;
+    case SlotKind::uniform_buffer:
+    case SlotKind::storage_buffer: return Binding::Kind::static_buffer;
+    case SlotKind::table: return Binding::Kind::table;
+    default: return {};
+  }
+}
+
 std::uint8_t stages_of(shader::Stages stages) {
   using shader::Stages;
   const auto bit = [stages](Stages wanted, Stage stage) { return any(stages, wanted) ? stage : Stage::none; };
@@ -60,16 +72,18 @@ std::vector<std::string> element_names(const shader::Slot& slot, std::uint32_t e
   return names;
 }
 
-Target with_shortcuts(const Target& plain) {
-  Target target = plain;
-  if (target.role >= Role::block && target.entry == SlotTable::no_entry && target.bytes % 4 == 0 && target.bytes != 0 &&
-      target.bytes <= Binding::inline_bytes) {
-    target.small_bytes = target.bytes;
+std::uint32_t sayable_for(Access needed) {
+  std::uint32_t set = 0;
+  for (unsigned said = 0; said < access_count && needed != Access::none; ++said) {
+    set |= said == 0 || allows(static_cast<Access>(said), needed) ? 1U << said : 0;
   }
-  if (target.access != Access::none) {
-    target.use_bits = (index_of(target.access) | std::uint64_t{target.stages} << 8U) << 48U;
-  }
-  return target;
+  return set;
+}
+
+/// Lets `target` take values of `bytes` to `most` bytes.
+void take_values(Target& target, std::uint32_t bytes, std::uint32_t most) {
+  target.bytes = bytes;
+  target.sizes = bytes != 0 ? std::max(bytes, most) - bytes + 1 : 0;
 }
 
 /// Gathers a program's targets by name.
@@ -91,12 +105,14 @@ class Names {
                   .role = Role::resource,
                   .access = entry == SlotTable::no_entry ? Access::none : access_of(slot),
                   .stages = stages_of(slot.stages)};
+    if (entry != SlotTable::no_entry) {
+      target.fixed_kind = fixed_kind_of(slot.kind).value_or(target.fixed_kind);
+    }
     offered.push_back(names[0]);
     if (slot.kind == SlotKind::uniform_buffer) {
       target.role = Role::block;
       target.offset = offset;
-      target.bytes = slot.bytes;
-      target.most_bytes = align_up(slot.bytes, value_alignment);
+      take_values(target, slot.bytes, align_up(slot.bytes, value_alignment));
       target.binds = add_members(target, names);
     } else if (slot.kind != SlotKind::sampler || slot.comparison) {
       target.binds = require(names[0]);
@@ -114,6 +130,11 @@ class Names {
   void add(const std::string& name, const Target& unnamed, Rank rank) {
     Target target = unnamed;
     target.hash = Slot::hash_of(name);
+    target.tag = static_cast<std::uint8_t>(target.entry + 1);
+    target.sayable = sayable_for(target.access);
+    if (target.access != Access::none && !writes(target.access)) {
+      target.read_bits = (index_of(target.access) | std::uint64_t{target.stages} << 8U) << 48U;
+    }
     const auto [known, added] = all.try_emplace(name, Named{target, rank});
     if (!added && known->second.rank <= rank) {
       known->second = {target, rank, known->second.rank == rank};
@@ -150,20 +171,18 @@ class Names {
 
   static Target member_target(const Target& block, const shader::Member& member) {
     Target target = block;
-    std::uint32_t end = target.most_bytes;
+    std::uint32_t end = align_up(block.bytes, value_alignment);
     for (const shader::Member& other : target.slot->members) {
       end = other.offset > member.offset ? std::min(end, other.offset) : end;
     }
     target.role = Role::member;
+    target.fixed_kind = Target{}.fixed_kind;
     target.access = Access::none;
     target.offset += member.offset;
-    target.bytes = member.bytes;
-    target.most_bytes = member.bytes;
+    take_values(target, member.bytes,
+                member.numeric ? 0 : std::min(align_up(member.bytes, value_alignment), end - member.offset));
     if (member.numeric) {
       target.wrong_numbers = member.scalar == Scalar::floating ? Binding::Numbers::integer : Binding::Numbers::floating;
-    } else {
-      target.most_bytes =
-          std::max(member.bytes, std::min(align_up(member.bytes, value_alignment), end - member.offset));
     }
     return target;
   }
@@ -215,7 +234,7 @@ Result<SlotTable> SlotTable::make(const shader::Program& program, std::uint32_t 
     while (table.finder().home(place).hash != 0) {
       place += sizeof(Target);
     }
-    table.targets_[(place & table.mask_) / sizeof(Target)] = named.ambiguous ? Target{} : with_shortcuts(named.target);
+    table.targets_[(place & table.mask_) / sizeof(Target)] = named.ambiguous ? Target{} : named.target;
   }
   for (std::size_t bit = 0; bit < names.required.size(); ++bit) {
     table.required.add(bit_mask(bit));
@@ -228,8 +247,7 @@ Result<SlotTable> SlotTable::make(const shader::Program& program, std::uint32_t 
 std::string SlotTable::missing(Mask bound) const {
   std::vector<std::string> lacking;
   for (std::size_t bit = 0; bit < required_names_.size(); ++bit) {
-    const Mask mask = bit_mask(bit);
-    if ((mask.low & bound.low) == 0 && (mask.high & bound.high) == 0) {
+    if (!bound.meets(bit_mask(bit))) {
       shader::add_name(lacking, required_names_[bit]);
     }
   }

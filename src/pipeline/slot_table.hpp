@@ -11,6 +11,18 @@
 
 namespace weft::detail {
 
+constexpr bool is_storage_write(Access access) {
+  return access == Access::storage_write || access == Access::storage_write_part ||
+         access == Access::storage_read_write;
+}
+
+/// Whether a pass that declares `declared` may do `needed`.
+constexpr bool allows(Access declared, Access needed) {
+  return declared == needed || (is_storage_write(declared) && is_storage_write(needed)) ||
+         (declared == Access::storage_read_write && needed == Access::storage_read) ||
+         (declared == Access::copy_dst_part && needed == Access::copy_dst);
+}
+
 /// A program's names, arranged so that binding one costs a few instructions.
 ///
 /// What is bound is held as one entry for each element of each slot, in the program's order, and as the bytes of its
@@ -30,6 +42,7 @@ class SlotTable {
       low |= other.low;
       high |= other.high;
     }
+    [[nodiscard]] bool meets(Mask other) const { return ((low & other.low) | (high & other.high)) != 0; }
     friend bool operator==(Mask, Mask) = default;
   };
 
@@ -45,18 +58,22 @@ class SlotTable {
     std::uint64_t hash = 0;
     Mask binds{};
     const shader::Slot* slot = nullptr;
-    std::uint32_t offset = 0;      ///< Of a block or a member, in its room.
-    std::uint32_t bytes = 0;       ///< The size of a value for it.
-    std::uint32_t most_bytes = 0;  ///< That size with the padding that a C++ type may add.
+    std::uint32_t offset = 0;  ///< Of a block or a member, in its room.
+    std::uint32_t bytes = 0;   ///< The size of a value for it.
+    /// How many sizes from `bytes` on a value may have, for the padding that a C++ type may add; 0 if it takes none.
+    std::uint32_t sizes = 0;
+    /// One bit for each access that a binding may say that a frame's resource has here; 0 if it takes none.
+    std::uint32_t sayable = 0;
     std::uint16_t entry = no_entry;
+    std::uint8_t tag = 0;  ///< `entry` plus one.
     Role role = Role::unused;
     Access access = Access::none;  ///< What the shaders do to a frame's resource that is bound here.
     std::uint8_t stages = 0;       ///< As `Stage` bits.
     Binding::Numbers wrong_numbers{0xFF};
-    /// `bytes` if it is a push constant of one to four words, which most values are; otherwise no value's size.
-    std::uint32_t small_bytes = ~0U - 1;
-    /// `access` and `stages` at their places in the second word of a `UseDecl`; 0 if it takes no resource.
-    std::uint64_t use_bits = 0;
+    /// Which of `texture`, `static_buffer` and `table` it would take, if the shaders do not write it.
+    Binding::Kind fixed_kind{0xFF};
+    /// If the shaders only read it, `access` and `stages` at their places in the second word of a `UseDecl`; else 0.
+    std::uint64_t read_bits = 0;
   };
 
   /// Where one entry belongs.
@@ -82,20 +99,23 @@ class SlotTable {
     [[nodiscard]] const Target& home(std::uint64_t hash) const {
       return *reinterpret_cast<const Target*>(reinterpret_cast<const std::byte*>(targets) + (hash & mask));
     }
+    /// The target of the name with this hash, or else one that has no hash and takes nothing.
+    [[nodiscard]] const Target& find(std::uint64_t hash) const {
+      const Target* target = &home(hash);
+      if (target->hash != hash) [[unlikely]] {
+        for (std::uint64_t place = hash; target->hash != hash && target->hash != 0; target = &home(place)) {
+          place += sizeof(Target);
+        }
+      }
+      return *target;
+    }
   };
 
   [[nodiscard]] Finder finder() const { return {targets_.data(), mask_}; }
   /// Null if the program has no such name.
   [[nodiscard]] const Target* find(std::uint64_t hash) const {
-    for (std::uint64_t place = hash;; place += sizeof(Target)) {
-      const Target& target = finder().home(place);
-      if (target.hash == hash) {
-        return &target;
-      }
-      if (target.hash == 0) {
-        return nullptr;
-      }
-    }
+    const Target& target = finder().find(hash);
+    return target.hash != 0 ? &target : nullptr;
   }
 
   /// The names that `bound` lacks, for a message.

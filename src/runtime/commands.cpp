@@ -1,4 +1,4 @@
-// The public faces of the encoder.
+// The public faces of the encoder. Those called for each draw stand beside their work, which is inlined into them.
 
 #include "graph/targets.hpp"
 #include "runtime/encoder.hpp"
@@ -9,7 +9,7 @@ namespace weft {
 
 void Commands::pipeline(const Kernel& kernel, Where where) { encoder_->use_kernel(kernel.state(), where); }
 
-void Commands::bind(Bindings bindings, Where where) { encoder_->bind(bindings, where); }
+void Commands::bind_any(Bindings bindings, Where where) { encoder_->bind(bindings, where); }
 
 void Commands::dispatch(const Work& work, Where where) { encoder_->dispatch(work, where); }
 
@@ -51,8 +51,6 @@ std::uint32_t Commands::parts() const { return encoder_->parts(); }
 void Draw::pipeline(const Pipeline& pipeline, Fill fill, Where where) {
   encoder().use_pipeline(pipeline.state(), fill, where);
 }
-
-void Draw::draw(const DrawCall& call, Where where) { encoder().draw(call, where); }
 
 void Draw::viewport(Rect area, float min_depth, float max_depth) { encoder().viewport(area, min_depth, max_depth); }
 

@@ -21,7 +21,12 @@ bool holds(Range outer, Range inner) {
 }  // namespace
 
 Encoder::Encoder(DeviceState& device, const Recording& recording, std::uint32_t slots)
-    : device_(&device), info_(&device.rhi().info()), recording_(&recording), groups_(device), commands_(*this) {
+    : device_(&device),
+      rhi_(&device.rhi()),
+      info_(&device.rhi().info()),
+      recording_(&recording),
+      groups_(device),
+      commands_(*this, constants_) {
   for (std::uint32_t slot = 0; slot < slots; ++slot) {
     rings_.emplace_back(device.rhi());
   }
@@ -57,7 +62,7 @@ void Encoder::begin_clearing_scope(const Op& op, rhi::Continuation continuation)
   if (const std::size_t place = recording_->declaration->bodies[op.pass].command; place != no_command) {
     const Command& command = recording_->declaration->command_at(place);
     const Variant& formats = recording_->script->scopes[op.scope].variant;
-    for (std::size_t i = 0; command.clears_at + i * sizeof(StoredClear) < command.bytes; ++i) {
+    for (std::size_t i = 0; command.clears_at + i * sizeof(StoredClear) < command.bindings_at; ++i) {
       values[i] = clear_value(command.at<StoredClear>(command.clears_at)[i],
                               i < limits::color_targets ? formats.color[i] : Format::undefined);
     }
@@ -102,8 +107,7 @@ void Encoder::tidy_up() {
     list_->scissor({0, 0, whole.width, whole.height});
   }
   viewport_changed_ = false;
-  chosen_ = nullptr;
-  bare_draws_ = false;
+  forget_pipeline();
   untidy_ = false;
 }
 
@@ -204,6 +208,7 @@ Variant Encoder::variant() const {
 
 rhi::CommandList& Encoder::native_list() {
   state_.pipeline = nullptr;
+  repeat_ = Repeat::none;
   viewport_changed_ = true;
   untidy_ = true;
   return *list_;
@@ -267,8 +272,7 @@ void Encoder::fail_frame(Error error) {
 }
 
 void Encoder::fail(Error error, Where where) {
-  chosen_ = nullptr;
-  bare_draws_ = false;
+  forget_pipeline();
   untidy_ = true;
   fail_frame(in_pass(std::move(error), recording_->frame, op_->pass, where));
 }

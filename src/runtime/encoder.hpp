@@ -29,7 +29,7 @@ struct Recording {
 
 /// Records command lists, one thread at a time. It checks every command, so executors need not.
 ///
-/// encoder.cpp walks the script; encoder_shaders.cpp has binding, draws and dispatches; encoder_copies.cpp the rest.
+/// encoder.cpp walks the script; the files beside it have bindings, draws and dispatches, and copies.
 class Encoder {
  public:
   Encoder(DeviceState& device, const Recording& recording, std::uint32_t slots);
@@ -62,6 +62,7 @@ class Encoder {
   void bind(Bindings bindings, Where where);
   void dispatch(const Work& work, Where where);
   void draw(const DrawCall& call, Where where);
+  void draw(std::uint32_t vertices, std::uint32_t instances, Where where);
   void viewport(Rect area, float min_depth, float max_depth);
   void scissor(Rect area);
   void stencil_reference(std::uint8_t value);
@@ -102,6 +103,16 @@ class Encoder {
     explicit operator bool() const { return spot.buffer != nullptr; }
   };
 
+  /// A buffer that the last draw took, and how many bytes it has.
+  struct Taken {
+    BufferRef from{};
+    std::uint64_t bytes = 0;
+  };
+
+  /// Whether the chosen pipeline has drawn, so that everything is bound and a draw from the same buffers needs no more
+  /// than its range checked; and whether it takes any vertex buffers.
+  enum class Repeat : std::uint8_t { none, with_buffers, bare };
+
   /// What is bound in the list, as far as it is known.
   struct ListState {
     const rhi::Pipeline* pipeline = nullptr;
@@ -137,8 +148,22 @@ class Encoder {
     }
   }
   void bind_one(const SlotTable::Target& target, const Binding& binding, Where where);
-  void bind_any(std::span<const Binding> bindings, Where where);
+  void bind_seldom(const SlotTable::Target& target, const Binding& binding, Where where);
+  void mark_all_stale() {
+    stale_groups_ = (1U << bound_.build->program.group_count) - 1;
+    constants_.stale = bound_.build->slots.constant_bytes != 0;
+  }
+  bool stage_uniforms(Where where);
+  bool find_group(std::uint32_t index, Where where);
+  void forget_pipeline() {
+    chosen_ = nullptr;
+    repeat_ = Repeat::none;
+    constants_.forget();
+  }
   void draw_any(const DrawCall& call, Where where);
+  void draw_bare(std::uint32_t vertices, std::uint32_t instances, Where where);
+  [[nodiscard]] bool repeats(const DrawCall& call) const;
+  void flush_constants();
   bool flush_bindings(Where where);
   bool flush_groups(Where where);
   bool check_dispatch(Extent groups, const BufferRef& indirect, CheckedCall& checked, Where where);
@@ -147,6 +172,9 @@ class Encoder {
   void check_indirect(const DrawCall& call, CheckedCall& checked, Where where);
   void emit_dispatch(const CheckedCall& call);
   void emit_draw(const CheckedCall& call);
+  void emit_direct(rhi::DrawKind kind, const IndirectIndexedDraw& numbers);
+  rhi::BufferSpot take(Taken& taken, const BufferRef& from, Access access, std::uint64_t least, std::uint32_t alignment,
+                       Where where);
 
   /// Null, and the frame has failed, unless it is declared for `access` and has `least` bytes at an aligned offset.
   Span buffer(const BufferRef& reference, Access access, std::uint64_t least, std::uint32_t alignment, Where where);
@@ -155,14 +183,17 @@ class Encoder {
                std::uint32_t& row_bytes, Where where);
 
   DeviceState* device_;
+  const rhi::Device* rhi_;
   const DeviceInfo* info_;
   const Recording* recording_;
   GroupCache groups_;
   std::vector<Ring> rings_;
+  ConstantPlaces constants_;
   Draw commands_;
   std::optional<Error> error_;
 
   rhi::CommandList* list_ = nullptr;
+  rhi::Resource* const* resources_ = nullptr;
   const Op* op_ = nullptr;
   std::uint32_t part_ = 0;
   /// The uses of a pass that has many, by resource.
@@ -177,15 +208,18 @@ class Encoder {
   Bound bound_;
   SlotTable::Mask bound_mask_;
   SlotTable::Finder slots_;
-  /// It has drawn once, so all is bound, and it takes no vertex buffers.
-  bool bare_draws_ = false;
+  Repeat repeat_ = Repeat::none;
+  IndirectDraw bare_draw_{};
+  std::array<Taken, max_vertex_streams> vertices_taken_;
+  Taken indices_taken_;
   CheckedCall call_;
   const rhi::Pipeline* chosen_ = nullptr;
   std::vector<Entry> entries_;
   std::vector<std::byte> blocks_;
   rhi::BufferSpot uniforms_;
+  GroupBinding group_;
   std::uint32_t stale_groups_ = 0;
-  bool stale_constants_ = false;
+
   bool stale_uniforms_ = false;
 };
 

@@ -61,7 +61,7 @@ Encoder::Span Encoder::buffer(const BufferRef& reference, Access access, std::ui
   if (reference.kind == BufferRef::Kind::fixed) {
     if (!usable(fixed)) [[unlikely]] {
       fail(why_unusable(fixed), where);
-    } else if (&fixed->object->owner() != &device_->rhi()) [[unlikely]] {
+    } else if (&fixed->object->owner() != rhi_) [[unlikely]] {
       fail(on_another_device(*fixed), where);
     } else {
       native = static_cast<const rhi::Buffer*>(fixed->object.get());

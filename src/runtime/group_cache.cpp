@@ -1,6 +1,8 @@
 #include "runtime/group_cache.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #include "base/failure.hpp"
@@ -180,50 +182,85 @@ class Describer {
   bool blended_;
 };
 
+using Word = std::array<std::uint64_t, 3>;
+
+constexpr unsigned recent_bits = 11;
+
+std::uint64_t mix(std::uint64_t hash, const Word& word) {
+  return (std::rotl(hash, 29) + word[0] + std::rotl(word[1], 21) + std::rotl(word[2], 42)) * 0x9E3779B97F4A7C15U;
+}
+
+/// Calls `take` with each word of a group's key, and fills in its dynamic offsets, which are no part of that.
+template <class Take>
+[[gnu::always_inline]] inline void spell_key(const Build& build, std::uint32_t index, const Entry* entries,
+                                             rhi::BufferSpot uniforms, rhi::Resource* const* resources,
+                                             GroupBinding& binding, Take take) {
+  const SlotTable::GroupEntries group = build.slots.groups[index];
+  const SlotTable::Element* element = build.slots.elements.data() + group.first;
+  binding.offset_count = 0;
+  take(Word{build.id, index});
+  for (const Entry& entry : std::span(entries + group.first, group.count)) {
+    const shader::Slot& slot = *element->slot;
+    std::uint64_t id = entry.id;
+    std::uint64_t part = entry.index;
+    if (entry.kind == Entry::Kind::declared) {
+      id = resources[entry.index]->id();
+      part = slot.kind <= SlotKind::combined ? entry.id : 0;
+    } else if (entry.kind == Entry::Kind::none && slot.kind == SlotKind::uniform_buffer) {
+      id = uniforms.buffer->id();
+      part = uniforms.offset + element->block_offset;
+    }
+    if (slot.dynamic) {
+      binding.offsets[binding.offset_count++] = static_cast<std::uint32_t>(std::exchange(part, 0));
+    }
+    take(Word{id, part, entry.extra});
+    ++element;
+  }
+}
+
 }  // namespace
 
+GroupCache::GroupCache(DeviceState& device) : device_(&device), recent_(std::size_t{1} << recent_bits) {}
+
 std::size_t GroupCache::Hash::operator()(const Key& key) const noexcept {
+  return std::accumulate(key.begin(), key.end(), std::uint64_t{0}, mix);
+}
+
+bool GroupCache::recall(const Build& build, std::uint32_t index, const Entry* entries, rhi::BufferSpot uniforms,
+                        rhi::Resource* const* resources, GroupBinding& binding) {
+  Word* end = spelled_.data();
   std::uint64_t hash = 0;
-  for (const std::uint64_t word : key) {
-    hash = (std::rotl(hash, 29) ^ word) * 0x9E3779B97F4A7C15U;
+  spell_key(build, index, entries, uniforms, resources, binding, [&](const Word& word) {
+    hash = mix(hash, word);
+    *end++ = word;
+  });
+  Groups::value_type* recent = recent_[hash >> (64 - recent_bits)];
+  // Keys that begin alike are of one length.
+  const auto same = [](const Word& a, const Word& b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; };
+  if (recent == nullptr || !std::equal(spelled_.data(), end, recent->first.data(), same)) [[unlikely]] {
+    return false;
   }
-  return hash;
+  recent->second.last_used = frame_;
+  binding.group = recent->second.group.get();
+  return true;
 }
 
 Status GroupCache::find(const Build& build, std::uint32_t index, const Entry* entries, rhi::BufferSpot uniforms,
                         const FrameObjects& objects, GroupBinding& binding, Pin* pin) {
-  const SlotTable::GroupEntries group = build.slots.groups[index];
-  binding.offset_count = 0;
-  if (build.slots.elements[group.first].slot->kind == SlotKind::table) {
-    binding.group = static_cast<const rhi::Group*>(entries[group.first].object);
+  const std::uint32_t first = build.slots.groups[index].first;
+  if (build.slots.elements[first].slot->kind == SlotKind::table) {
+    binding = {static_cast<const rhi::Group*>(entries[first].object)};
     return {};
   }
-  key_.resize(2 + 3 * std::size_t{group.count});
-  std::uint64_t* word = key_.data();
-  *word++ = build.id;
-  *word++ = index;
-  for (std::uint32_t i = group.first; i < group.first + group.count; ++i, word += 3) {
-    const Entry& entry = entries[i];
-    const SlotTable::Element& element = build.slots.elements[i];
-    word[0] = entry.id;
-    word[1] = entry.index;
-    word[2] = entry.extra;
-    if (entry.kind == Entry::Kind::declared) {
-      word[0] = objects.resources[entry.index]->id();
-      word[1] = element.slot->kind <= SlotKind::combined ? entry.id : 0;
-    } else if (entry.kind == Entry::Kind::none && element.slot->kind == SlotKind::uniform_buffer) {
-      word[0] = uniforms.buffer->id();
-      word[1] = uniforms.offset + element.block_offset;
-    }
-    if (element.slot->dynamic) {
-      binding.offsets[binding.offset_count++] = static_cast<std::uint32_t>(std::exchange(word[1], 0));
-    }
-  }
+  key_.clear();
+  spell_key(build, index, entries, uniforms, objects.resources, binding,
+            [&](const Word& word) { key_.push_back(word); });
   auto found = groups_.find(key_);
   if (found == groups_.end()) [[unlikely]] {
     WEFT_TRY_SET(Pin made, create(build, index, entries, uniforms, objects));
     found = groups_.emplace(key_, Cached{std::move(made)}).first;
   }
+  recent_[Hash{}(key_) >> (64 - recent_bits)] = &*found;
   found->second.last_used = frame_;
   binding.group = found->second.group.get();
   if (pin != nullptr) {
@@ -245,9 +282,12 @@ Result<GroupCache::Pin> GroupCache::create(const Build& build, std::uint32_t ind
 }
 
 void GroupCache::sweep() {
-  std::erase_if(groups_, [&](const auto& entry) {
+  const std::size_t released = std::erase_if(groups_, [&](const auto& entry) {
     return entry.second.last_used + frames_kept_idle < frame_ && entry.second.group.use_count() == 1;
   });
+  if (released != 0) {
+    std::ranges::fill(recent_, nullptr);
+  }
   next_sweep_ = frame_ + frames_kept_idle;
 }
 

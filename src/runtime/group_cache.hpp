@@ -39,12 +39,16 @@ class GroupCache {
   /// Keeps a group from being released; null for a table, which is its own group.
   using Pin = std::shared_ptr<const rhi::Group>;
 
-  explicit GroupCache(DeviceState& device) : device_(&device) {}
+  explicit GroupCache(DeviceState& device);
 
   /// Finds or makes group `index` of `build` for its `entries`. `uniforms` is where the blocks bound as values are.
   /// Making one checks that each thing suits its slot.
   Status find(const Build& build, std::uint32_t index, const Entry* entries, rhi::BufferSpot uniforms,
               const FrameObjects& objects, GroupBinding& binding, Pin* pin = nullptr);
+
+  /// The same for a group that was found lately, and so needs no check. It gives false for any other.
+  bool recall(const Build& build, std::uint32_t index, const Entry* entries, rhi::BufferSpot uniforms,
+              rhi::Resource* const* resources, GroupBinding& binding);
 
   /// Starts the graph's frame number `frame`, and now and then releases the groups that have long been idle.
   void advance(std::uint64_t frame) {
@@ -55,7 +59,10 @@ class GroupCache {
   }
 
  private:
-  using Key = std::vector<std::uint64_t>;
+  /// What is in one element of a group.
+  using Word = std::array<std::uint64_t, 3>;
+  /// The program and the group's index, and then its elements.
+  using Key = std::vector<Word>;
   struct Hash {
     std::size_t operator()(const Key& key) const noexcept;
   };
@@ -64,12 +71,17 @@ class GroupCache {
     std::uint64_t last_used = 0;
   };
 
+  using Groups = std::unordered_map<Key, Cached, Hash>;
+
   Result<Pin> create(const Build& build, std::uint32_t index, const Entry* entries, rhi::BufferSpot uniforms,
                      const FrameObjects& objects);
   void sweep();
 
   DeviceState* device_;
-  std::unordered_map<Key, Cached, Hash> groups_;
+  Groups groups_;
+  /// Of `groups_`, the last that was found with these highest bits of its hash. It spares most searches of the map.
+  std::vector<Groups::value_type*> recent_;
+  std::array<Word, SlotTable::max_entries + 1> spelled_{};
   Key key_;
   std::uint64_t frame_ = 0;
   std::uint64_t next_sweep_ = 0;

@@ -1,5 +1,6 @@
 #include "runtime/instance.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -7,6 +8,12 @@
 
 namespace weft::detail {
 namespace {
+
+/// Whether two records of one size differ at most in constants, arguments and clear values.
+bool bind_alike(const Command& a, const Command& b) {
+  return std::memcmp(&a, &b, sizeof(Command)) == 0 &&
+         std::memcmp(a.at<Tag>(a.bindings_at), b.at<Tag>(a.bindings_at), a.bytes - a.bindings_at) == 0;
+}
 
 Status prepare(ReadyPass& ready, const Command& command, const Script& script, const Op& op,
                const FrameObjects& objects, const rhi::Buffer* uniforms, GroupCache& groups,
@@ -23,7 +30,12 @@ Status prepare(ReadyPass& ready, const Command& command, const Script& script, c
   } else {
     WEFT_TRY_SET(ready.pipeline, build.variant(variant_for(script, *objects.frame, op)));
   }
-  entries.assign(command.entries(), command.entries() + build.slots.elements.size());
+  entries.assign(build.slots.elements.size(), {});
+  if (command.has_entries) {
+    std::copy_n(command.at<Entry>(command.bytes - command.entry_bytes()), entries.size(), entries.data());
+  } else {
+    command.apply_tags(objects.frame->passes[op.pass].uses_end, entries.data());
+  }
   for (Entry& entry : entries) {
     if (entry.kind == Entry::Kind::use) {
       const UseDecl& use = objects.frame->uses[entry.index];
@@ -87,7 +99,7 @@ Status Instance::refresh(const Declaration& frame, const Script& script, const F
       }
       kept[c].valid = false;
       pass.checked = false;
-      if (command.build == nullptr || (same_size && std::memcmp(before, &command, command.constants_at) == 0)) {
+      if (command.build == nullptr || (same_size && bind_alike(*before, command))) {
         continue;
       }
       if (Status prepared = prepare(pass, command, script, op, objects, uniforms, groups, entries_); !prepared) {

@@ -1,6 +1,7 @@
 #include "vulkan/command_list.hpp"
 
-#include <cstring>
+#include <bit>
+#include <utility>
 
 #include "rhi/rules.hpp"
 #include "vulkan/convert.hpp"
@@ -68,6 +69,8 @@ Status CommandList::create() {
 }
 
 Status CommandList::begin(bool kept) {
+  covered_ = 0;
+  foreign_commands_ = false;
   if (const VkResult result = vk_->vkResetCommandPool(vk_->device, pool_.get(), 0); result < 0) {
     return failure(result, "vkResetCommandPool");
   }
@@ -106,19 +109,25 @@ void CommandList::begin_scope(const rhi::LoweredPlan& lowered, std::uint32_t sco
   } else {
     begin_changed(*vk_, handle_, ready, clears, continuation);
   }
-  vk_->vkCmdSetViewport(handle_, 0, 1, &ready.viewport);
-  vk_->vkCmdSetScissor(handle_, 0, 1, &ready.info.renderArea);
+  // Both are dynamic in every pipeline, so they last from one scope to the next.
+  const auto size = std::bit_cast<std::uint64_t>(ready.info.renderArea.extent);
+  if (std::exchange(covered_, size) != size || foreign_commands_) {
+    vk_->vkCmdSetViewport(handle_, 0, 1, &ready.viewport);
+    vk_->vkCmdSetScissor(handle_, 0, 1, &ready.info.renderArea);
+  }
 }
 
 void CommandList::end_scope() { vk_->vkCmdEndRendering(handle_); }
 
 void CommandList::viewport(Rect area, float min_depth, float max_depth) {
   const VkViewport native = flipped_viewport(area, min_depth, max_depth);
+  covered_ = 0;
   vk_->vkCmdSetViewport(handle_, 0, 1, &native);
 }
 
 void CommandList::scissor(Rect area) {
   const VkRect2D native{{area.x, area.y}, {area.width, area.height}};
+  covered_ = 0;
   vk_->vkCmdSetScissor(handle_, 0, 1, &native);
 }
 

@@ -16,11 +16,17 @@ class CommandList final : public rhi::CommandList {
         vk_(&device.vk()),
         handle_(recording),
         queue_(queue),
+        foreign_commands_(recording != VK_NULL_HANDLE),
         splits_indirect_(device.facts().properties.vendorID == nvidia_vendor),
         store_(device.facts().families) {}
 
   Status create();
   [[nodiscard]] VkCommandBuffer handle() const { return handle_; }
+  /// The handle, for the user's own commands.
+  VkCommandBuffer lend() {
+    foreign_commands_ = true;
+    return handle_;
+  }
 
   Status begin(bool kept) override;
   Status end() override;
@@ -66,7 +72,11 @@ class CommandList final : public rhi::CommandList {
   const Functions* vk_;
   VkCommandBuffer handle_;
   const Interface* bound_ = nullptr;
+  /// The width and height that the viewport and the scissor both cover, or 0.
+  std::uint64_t covered_ = 0;
   Queue queue_;
+  /// The user has the command buffer too, and may change its state at any time.
+  bool foreign_commands_;
   bool splits_indirect_;
   Owned<VkCommandPool, &Functions::vkDestroyCommandPool> pool_;
   BarrierStore store_;

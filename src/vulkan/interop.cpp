@@ -217,8 +217,8 @@ VkBuffer buffer(const LastingBuffer& buffer) { return handle_or_null(detail::buf
 VkBuffer buffer(const StaticBuffer& buffer) { return handle_or_null(detail::buffer_of(buffer.state())); }
 
 VkCommandBuffer command_buffer(Commands& commands) {
-  const auto* list = static_cast<CommandList*>(checked(commands, &detail::list_of(commands), {}));
-  return list != nullptr ? list->handle() : VK_NULL_HANDLE;
+  auto* list = static_cast<CommandList*>(checked(commands, &detail::list_of(commands), {}));
+  return list != nullptr ? list->lend() : VK_NULL_HANDLE;
 }
 
 VkImage image(Commands& commands, Image image, std::source_location where) {

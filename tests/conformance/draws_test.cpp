@@ -93,6 +93,24 @@ TEST_F(Draws, Indexed) {
   expect_row({.count = 3, .indices = narrow, .index_type = IndexType::u16}, {0, 2, 3, 4, 0, 0, 0, 0});
 }
 
+TEST_F(Draws, EachOfACallbacksDrawsHasItsOwnBuffersAndRange) {
+  const StaticBuffer order = gpu().static_buffer("order", std::array<std::uint16_t, 4>{2, 0, 3, 0});
+  const BufferRef right(shifts, sizeof(Shift));
+  Frame frame = gpu().frame();
+  Image row = frame.image("row", {Format::r32_uint, {8, 1}});
+  frame.raster("draws", {.color = {{row, clear()}}}, {}, [&](Draw& draw) {
+    draw.pipeline(dots);
+    draw.draw({.count = 1, .first = 1, .vertices = {points, shifts}});
+    draw.draw({.count = 1, .first = 1, .vertices = {points, right}});
+    draw.draw({.count = 1, .vertices = {points, right}, .indices = order});
+    draw.draw({.count = 1, .first = 1, .vertices = {points, right}, .indices = order});
+    draw.draw({.count = 1, .first = 1, .vertices = {points, right}, .indices = order, .index_type = IndexType::u16});
+    draw.draw({.count = 1, .first = 3, .vertices = {points, shifts}});
+    draw.draw({.count = 1, .vertices = {points, shifts}});
+  });
+  EXPECT_EQ(run(frame, row), (Words{1, 2, 0, 4, 1, 2, 3, 4}));
+}
+
 TEST_F(Draws, FromBuffersOfTheFrameAndFromData) {
   {
     Frame frame = gpu().frame();

@@ -313,8 +313,9 @@ TEST_F(Slots, EveryNameLeadsToItsPlace) {
   EXPECT_EQ(target("first").offset + target("Second").offset, 256);
   EXPECT_EQ(table_.uniform_bytes, 512);
   EXPECT_EQ(table_.constant_bytes, 32);
-  EXPECT_EQ(target("eye").most_bytes, 12);
-  EXPECT_EQ(target("light").most_bytes, 16);
+  EXPECT_EQ(target("eye").bytes, 12);
+  EXPECT_EQ(target("eye").sizes, 1);
+  EXPECT_EQ(target("light").bytes + target("light").sizes - 1, 16);
   EXPECT_EQ(table_.find(Slot::hash_of("shared_name")), nullptr);
   EXPECT_EQ(table_.find(Slot::hash_of("taps[2]")), nullptr);
   EXPECT_EQ(target("push.shared_name").offset, 16);

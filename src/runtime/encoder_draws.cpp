@@ -1,3 +1,5 @@
+// Checking and recording draws and dispatches.
+
 #include <algorithm>
 #include <utility>
 
@@ -11,6 +13,31 @@ namespace {
 /// The least that every device with mesh shaders allows.
 constexpr std::uint32_t most_mesh_groups_along = 65'535;
 constexpr std::uint64_t most_mesh_groups = 1U << 22U;
+
+bool same(const BufferRef& a, const BufferRef& b) {
+  return a.kind == b.kind && a.object == b.object && a.bits == b.bits && a.offset == b.offset;
+}
+
+IndirectIndexedDraw numbers_of(const DrawCall& call) {
+  return {call.count, call.instances, call.first, call.vertex_offset, call.first_instance};
+}
+
+std::uint32_t index_size(const DrawCall& call) { return call.index_type == IndexType::u16 ? 2 : 4; }
+
+/// How far a draw is known to reach into its indices, and into a stream. Which elements an index or an indirect
+/// record names is known only to the GPU.
+std::uint64_t index_bytes(const DrawCall& call) {
+  return index_size(call) * (call.indirect ? 1 : std::max<std::uint64_t>(std::uint64_t{call.first} + call.count, 1));
+}
+
+inline std::uint64_t vertex_bytes(Build::Stream layout, const DrawCall& call) {
+  if ((call.indices && !layout.per_instance) || call.indirect || call.count == 0 || call.instances == 0) {
+    return 1;
+  }
+  const std::uint64_t end = layout.per_instance ? std::uint64_t{call.first_instance} + call.instances
+                                                : std::uint64_t{call.first} + call.count;
+  return (end - 1) * layout.stride + 1;
+}
 
 DrawCall restore_draw(const Command& command, std::uint64_t stamp) {
   const auto& stored = command.arguments<DrawArguments>();
@@ -43,6 +70,14 @@ inline void Encoder::emit_dispatch(const CheckedCall& call) {
   }
 }
 
+inline void Encoder::emit_direct(rhi::DrawKind kind, const IndirectIndexedDraw& numbers) {
+  if (kind == rhi::DrawKind::indexed) {
+    list_->draw_indexed(numbers);
+  } else {
+    list_->draw({numbers.count, numbers.instances, numbers.first, numbers.first_instance});
+  }
+}
+
 [[gnu::always_inline]] inline void Encoder::emit_draw(const CheckedCall& call) {
   const bool known = std::exchange(state_.buffers_known, true);
   for (std::uint32_t stream = 0; stream < call.streams; ++stream) {
@@ -58,18 +93,22 @@ inline void Encoder::emit_dispatch(const CheckedCall& call) {
     state_.index_type = call.index_type;
     list_->bind_indices(call.indices, call.index_type);
   }
-  const IndirectIndexedDraw& numbers = call.numbers;
   if (call.records.buffer != nullptr) {
     if (call.draws != 0) {
       list_->draw_indirect(call.kind, call.records, call.draws, call.count);
     }
-  } else if (call.kind == rhi::DrawKind::vertices) {
-    list_->draw({numbers.count, numbers.instances, numbers.first, numbers.first_instance});
-  } else if (call.kind == rhi::DrawKind::indexed) {
-    list_->draw_indexed(numbers);
-  } else {
+  } else if (call.kind == rhi::DrawKind::mesh) {
     list_->draw_mesh(call.groups);
+  } else {
+    emit_direct(call.kind, call.numbers);
   }
+}
+
+inline rhi::BufferSpot Encoder::take(Taken& taken, const BufferRef& from, Access access, std::uint64_t least,
+                                     std::uint32_t alignment, Where where) {
+  const Span span = buffer(from, access, least, alignment, where);
+  taken = {from, span.bytes};
+  return span.spot;
 }
 
 [[gnu::always_inline]] inline void Encoder::check_streams(const Build& build, const DrawCall& call,
@@ -80,13 +119,8 @@ inline void Encoder::emit_dispatch(const CheckedCall& call) {
       fail(ErrorCode::unbound_slot, where, "the draw has no buffer for vertex stream {} of {}", stream, build.name);
       return;
     }
-    // Which elements an index or an indirect record names is known only to the GPU.
-    const Build::Stream layout = build.stream_layouts[stream];
-    std::uint64_t end = layout.per_instance ? std::uint64_t{call.first_instance} + call.instances
-                                            : (call.indices ? 0 : std::uint64_t{call.first} + call.count);
-    end = call.indirect || call.count == 0 || call.instances == 0 ? 0 : end;
-    const std::uint64_t least = end == 0 ? 1 : (end - 1) * layout.stride + 1;
-    checked.vertices[stream] = buffer(call.vertices[stream], Access::vertex, least, 4, where).spot;
+    checked.vertices[stream] = take(vertices_taken_[stream], call.vertices[stream], Access::vertex,
+                                    vertex_bytes(build.stream_layouts[stream], call), 4, where);
   }
 }
 
@@ -94,7 +128,8 @@ inline void Encoder::emit_dispatch(const CheckedCall& call) {
                                                        Where where) {
   check_streams(build, call, checked, where);
   checked.kind = rhi::DrawKind::vertices;
-  checked.numbers = {call.count, call.instances, call.first, call.vertex_offset, call.first_instance};
+  checked.numbers = numbers_of(call);
+  indices_taken_.from = {};
   checked.records.buffer = nullptr;
   if (build.mesh) {
     const Extent groups = checked.groups = call.groups;
@@ -106,11 +141,9 @@ inline void Encoder::emit_dispatch(const CheckedCall& call) {
            groups.depth, most_mesh_groups_along, most_mesh_groups);
     }
   } else if (call.indices) {
-    const std::uint32_t size = call.index_type == IndexType::u16 ? 2 : 4;
-    const std::uint64_t end = call.indirect ? 1 : std::max<std::uint64_t>(std::uint64_t{call.first} + call.count, 1);
     checked.kind = rhi::DrawKind::indexed;
     checked.index_type = call.index_type;
-    checked.indices = buffer(call.indices, Access::index, end * size, size, where).spot;
+    checked.indices = take(indices_taken_, call.indices, Access::index, index_bytes(call), index_size(call), where);
   }
   if (call.indirect) {
     check_indirect(call, checked, where);
@@ -151,8 +184,8 @@ void Encoder::run_command(const Command& command, ReadyPass& ready) {
   for (const GroupBinding& group : ready.groups) {
     group.bind(*list_, index++);
   }
-  if (command.arguments_at != command.constants_at) {
-    list_->push_constants(command.at<std::byte>(command.constants_at));
+  if (command.arguments_at != sizeof(Command)) {
+    list_->push_constants(command.constants());
   }
   if (command.kind <= Command::Kind::dispatch_indirect) {
     emit_dispatch(ready.call);
@@ -167,121 +200,10 @@ void Encoder::run_command(const Command& command, ReadyPass& ready) {
   }
 }
 
-bool Encoder::require(PassKind kind, std::string_view command, Where where) {
-  if (recording_->frame.passes[op_->pass].kind != kind) {
-    fail(ErrorCode::invalid_command, where, "{} needs a {} pass", command, to_string(kind));
-  } else if (kind == PassKind::raster && op_->scope == no_index) {
-    fail(ErrorCode::invalid_command, where, "{} needs a pass with a target", command);
-  }
-  return !failed();
-}
-
-void Encoder::use_kernel(const PipelineState* kernel, Where where) {
-  if (!require(PassKind::compute, "a kernel", where)) {
-    return;
-  }
-  if (const Build* build = build_on(device_->rhi(), kernel)) {
-    choose(*build, *build->kernel, where);
-  } else {
-    fail(why_no_build(kernel), where);
-  }
-}
-
-void Encoder::use_pipeline(const PipelineState* pipeline, Fill fill, Where where) {
-  if (!require(PassKind::raster, "a graphics pipeline", where)) {
-    return;
-  }
-  const Build* build = build_on(device_->rhi(), pipeline);
-  if (build == nullptr) {
-    fail(why_no_build(pipeline), where);
-    return;
-  }
-  Variant wanted = variant();
-  wanted.wireframe = fill == Fill::wireframe;
-  Result<const rhi::Pipeline*> native = build->variant(wanted);
-  if (!native) {
-    fail(std::move(native.error()), where);
-    return;
-  }
-  choose(*build, **native, where);
-  if (info(wanted.depth).stencil) {
-    list_->stencil_reference(build->stencil_reference);
-  }
-}
-
-void Encoder::choose(const Build& build, const rhi::Pipeline& pipeline, Where where) {
-  const SlotTable& slots = build.slots;
-  entries_.assign(slots.elements.size(), Entry{});
-  blocks_.resize(std::max<std::size_t>(blocks_.size(), slots.constant_bytes + slots.uniform_bytes));
-  bound_ = {&build, entries_.data(), blocks_.data(), blocks_.data() + slots.constant_bytes,
-            recording_->declaration->stamp()};
-  bound_mask_ = {};
-  slots_ = slots.finder();
-  chosen_ = &pipeline;
-  bare_draws_ = false;
-  untidy_ = true;
-  bind_pipeline(pipeline);
-  stale_groups_ = ~0U;
-  stale_constants_ = true;
-  stale_uniforms_ = true;
-
-  const std::size_t place = recording_->declaration->bodies[op_->pass].command;
-  if (place == no_command) {
-    return;
-  }
-  for (const Binding& binding : recording_->declaration->command_at(place).arguments<std::span<const Binding>>()) {
-    if (const SlotTable::Target* target = slots.find(binding.slot.hash)) {
-      bind_one(*target, binding, where);
-    }
-  }
-}
-
-inline void Encoder::bind_one(const SlotTable::Target& target, const Binding& binding, Where where) {
-  if (binding.kind == Binding::Kind::value && value_fits(target, binding, bound_.entries)) {
-    bind_value(target, binding, bound_.constants, bound_.uniforms);
-  } else if (binding.kind <= Binding::Kind::use && resource_fits(target, UseTail(binding.use))) {
-    const bool image = target.slot->kind <= shader::SlotKind::combined;
-    declared(binding.use.resource.bits, image ? ResourceKind::image : ResourceKind::buffer, target.access,
-             binding.use.range, where, target.stages);
-
-    bind_resource(bound_.entries[target.entry], binding.use.resource.bits, UseTail(binding.use));
-  } else if (const Misfit misfit = bind_other(bound_, target, binding); misfit != Misfit::none) [[unlikely]] {
-    fail(misfit_error(*recording_->declaration, misfit, *bound_.build, target, binding), where);
-  }
-  bound_mask_.add(bound_by(target, binding));
-  if (target.entry == SlotTable::no_entry) {
-    stale_constants_ = true;
-  } else {
-    stale_groups_ |= 1U << target.slot->group;
-    stale_uniforms_ = stale_uniforms_ || binding.kind == Binding::Kind::value;
-  }
-}
-
-void Encoder::bind(Bindings bindings, Where where) {
-  // Small push constants, which most draws change, are bound without a call.
-  for (const Binding* binding = bindings.data(); binding != bindings.data() + bindings.size(); ++binding) {
-    const SlotTable::Target* target = chosen_ != nullptr ? &slots_.home(binding->slot.hash) : nullptr;
-    if (target == nullptr || target->hash != binding->slot.hash || !small_constant_fits(*target, *binding)) {
-      return bind_any({binding, bindings.data() + bindings.size()}, where);
-    }
-    copy_small(bound_.constants + target->offset, *binding);
-    bound_mask_.add(target->binds);
-    stale_constants_ = true;
-  }
-}
-
-[[gnu::noinline]] void Encoder::bind_any(std::span<const Binding> bindings, Where where) {
-  if (chosen_ == nullptr) [[unlikely]] {
-    fail(ErrorCode::invalid_command, where, "it binds before choosing a pipeline");
-    return;
-  }
-  for (const Binding& binding : bindings) {
-    const SlotTable::Target* target = binding.slot.hash != 0 ? bound_.build->slots.find(binding.slot.hash) : nullptr;
-    if (target == nullptr) [[unlikely]] {
-      fail(unknown_slot(*bound_.build, binding), where);
-      return;
-    }
-    bind_one(*target, binding, where);
+inline void Encoder::flush_constants() {
+  if (constants_.stale) {
+    constants_.stale = false;
+    list_->push_constants(bound_.constants);
   }
 }
 
@@ -292,42 +214,10 @@ inline bool Encoder::flush_bindings(Where where) {
   }
   if (state_.pipeline != chosen_) [[unlikely]] {
     bind_pipeline(*chosen_);
-    stale_groups_ = ~0U;
-    stale_constants_ = true;
+    mark_all_stale();
   }
-  if (stale_constants_ && bound_.build->slots.constant_bytes != 0) {
-    list_->push_constants(bound_.constants);
-  }
-  stale_constants_ = false;
+  flush_constants();
   return stale_groups_ == 0 || flush_groups(where);
-}
-
-bool Encoder::flush_groups(Where where) {
-  const Build& build = *bound_.build;
-  if (std::exchange(stale_uniforms_, false) && build.slots.uniform_bytes != 0) {
-    Result<Ring::Piece> piece = rings_[recording_->slot].allocate(build.slots.uniform_bytes);
-    if (!piece) {
-      fail(std::move(piece.error()), where);
-      return false;
-    }
-    // Groups that are not bound again go on reading the earlier copy, whose blocks of theirs are the same.
-    std::memcpy(piece->memory, bound_.uniforms, build.slots.uniform_bytes);
-    uniforms_ = {piece->buffer, piece->offset};
-  }
-  const FrameObjects objects = recording_->objects();
-  GroupBinding binding;
-  for (std::uint32_t index = 0; index < build.program.group_count; ++index) {
-    if ((stale_groups_ >> index & 1U) == 0) {
-      continue;
-    }
-    if (Status found = groups_.find(build, index, bound_.entries, uniforms_, objects, binding); !found) [[unlikely]] {
-      fail(std::move(found.error()), where);
-      return false;
-    }
-    binding.bind(*list_, index);
-  }
-  stale_groups_ = 0;
-  return true;
 }
 
 void Encoder::dispatch(const Work& work, Where where) {
@@ -368,23 +258,60 @@ void Encoder::check_indirect(const DrawCall& call, CheckedCall& checked, Where w
   checked.count = call.draw_count ? buffer(call.draw_count, Access::indirect, 4, 4, where).spot : rhi::BufferSpot{};
 }
 
-void Encoder::draw(const DrawCall& call, Where where) {
-  // With nothing to check or to bind but constants, a draw goes straight to the list.
-  if (!bare_draws_ || chosen_ != state_.pipeline || stale_groups_ != 0 || call.indices || call.indirect) {
+inline bool Encoder::repeats(const DrawCall& call) const {
+  if (repeat_ == Repeat::none || call.indirect || !same(call.indices, indices_taken_.from)) {
+    return false;
+  }
+  if (call.indices && (call.index_type != call_.index_type || index_bytes(call) > indices_taken_.bytes)) {
+    return false;
+  }
+  for (std::uint32_t stream = 0; stream < call_.streams; ++stream) {
+    const Taken& taken = vertices_taken_[stream];
+    if (!same(call.vertices[stream], taken.from) ||
+        vertex_bytes(bound_.build->stream_layouts[stream], call) > taken.bytes) {
+      return false;
+    }
+  }
+  return true;
+}
+
+inline void Encoder::draw(const DrawCall& call, Where where) {
+  if (!repeats(call)) {
     return draw_any(call, where);
   }
-  if (std::exchange(stale_constants_, false) && bound_.build->slots.constant_bytes != 0) {
-    list_->push_constants(bound_.constants);
+  if (stale_groups_ != 0 && !flush_groups(where)) {
+    return;
   }
-  list_->draw({call.count, call.instances, call.first, call.first_instance});
+  flush_constants();
+  emit_direct(call.indices ? rhi::DrawKind::indexed : rhi::DrawKind::vertices, numbers_of(call));
+}
+
+inline void Encoder::draw(std::uint32_t vertices, std::uint32_t instances, Where where) {
+  if (repeat_ != Repeat::bare) [[unlikely]] {
+    return draw_bare(vertices, instances, where);
+  }
+  bare_draw_.count = vertices;
+  bare_draw_.instances = instances;
+  if (stale_groups_ != 0 && !flush_groups(where)) {
+    return;
+  }
+  flush_constants();
+  list_->draw(bare_draw_);
+}
+
+[[gnu::noinline]] void Encoder::draw_bare(std::uint32_t vertices, std::uint32_t instances, Where where) {
+  draw({.count = vertices, .instances = instances}, where);
 }
 
 [[gnu::noinline]] void Encoder::draw_any(const DrawCall& call, Where where) {
+  repeat_ = Repeat::none;
   if (chosen_ == nullptr || bound_.build->kernel) [[unlikely]] {
     fail(ErrorCode::invalid_command, where, "it draws before choosing a pipeline");
   } else if (flush_bindings(where) && check_draw(*bound_.build, call, call_, where)) {
     emit_draw(call_);
-    bare_draws_ = bound_.build->streams == 0 && !bound_.build->mesh;
+    if (!bound_.build->mesh) {
+      repeat_ = call_.streams == 0 ? Repeat::bare : Repeat::with_buffers;
+    }
   }
 }
 
@@ -427,3 +354,9 @@ void Encoder::stencil_reference(std::uint8_t value) {
 }
 
 }  // namespace weft::detail
+
+void weft::Draw::draw(const DrawCall& call, Where where) { encoder().draw(call, where); }
+
+void weft::Draw::draw(std::uint32_t vertices, std::uint32_t instances, Where where) {
+  encoder().draw(vertices, instances, where);
+}
