@@ -124,7 +124,7 @@ struct BufferRef {
       : kind(Kind::data),
         bits(data.stamp + data.offset + data.bytes.size()),
         object(data.buffer),
-        offset(data.offset + from) {}
+        offset(data.offset + (from <= data.bytes.size() ? from : data.bytes.size() + 1)) {}
 
   /// Whether it refers to anything.
   explicit operator bool() const { return kind != Kind::none; }

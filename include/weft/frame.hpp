@@ -154,7 +154,8 @@ class Frame {
   /// multisampled or be a volume.
   void blit(Name name, Image source, Image& target, Filter filter = Filter::linear, Range from = {}, Range to = {},
             Where where = Where::current());
-  /// Fills every mip below the first, each as the area average of the one above. The image is as for `blit`.
+  /// Fills every mip below the first, each as the average of what it covers in the one above. The image may be a
+  /// volume, but neither multisampled nor of integers, and its format must be one that can be drawn to.
   void generate_mips(Name name, Image& image, Where where = Where::current());
   /// Writes `bytes` from `offset` on, which is a multiple of 4; so is their number, unless they reach the end.
   void upload(Name name, Buffer& target, Bytes bytes, std::uint64_t offset = 0, Where where = Where::current());

@@ -75,11 +75,24 @@ struct Location {
   Scalar scalar = Scalar::floating;
 };
 
+/// What one stage takes of the things that devices have more or less of.
+struct Demands {
+  Extent group_size{};
+  std::uint64_t shared_bytes = 0;  ///< Without padding, so no device needs less.
+  /// One more than the last location of each.
+  std::uint32_t input_locations = 0;
+  std::uint32_t output_locations = 0;
+  /// The most that one work group of a mesh shader gives.
+  std::uint32_t vertices = 0;
+  std::uint32_t primitives = 0;
+};
+
 /// One stage, whose decorations agree with its program's slots, and whose specialisation constants have their values.
 struct Module {
   Stages stage = Stages::none;
   std::string entry;
   std::vector<std::uint32_t> spirv;
+  Demands demands{};
 };
 
 struct Program {

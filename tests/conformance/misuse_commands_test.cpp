@@ -327,6 +327,9 @@ TEST_F(Misuse, DataEndsWhereItsBytesDo) {
 
   copy(12, {});
   expect(range_out_of_bounds, "copy", "data");
+
+  copy(std::uint64_t{0} - 4, {.bytes = 4});
+  expect(range_out_of_bounds, "copy", "data");
 }
 
 TEST_F(Misuse, MoreMeshGroupsThanEveryDeviceDraws) {
