@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "base/failure.hpp"
 #include "base/numbers.hpp"
@@ -17,14 +18,11 @@ States shader_resource(Stage stages) {
          (any(stages, Stage::vertex | Stage::compute) ? States::non_pixel_shader_resource : States::common);
 }
 
-States needed_state(Access access, Stage stages, const ResourceDecl& resource, const PlanTrace& trace) {
-  const bool buffer = resource.kind == ResourceKind::buffer;
+States needed_state(Access access, Stage stages, const ResourceDecl& resource) {
   switch (access) {
     case Access::storage_read:
-      if (buffer ? trace.reads_buffers_unordered : trace.reads_images_unordered) {
-        return States::unordered_access;
-      }
-      [[fallthrough]];
+      // The shaders read a buffer through a shader resource view, unless they may write it.
+      return resource.kind == ResourceKind::buffer ? shader_resource(stages) : States::unordered_access;
     case Access::sampled: return shader_resource(stages);
     case Access::uniform:
     case Access::vertex: return States::vertex_and_constant_buffer;
@@ -64,22 +62,14 @@ class Frames {
   Frames(const Structure& frame, const Plan& plan, const PlanTrace& trace)
       : frame_(frame),
         plan_(plan),
-        trace_(trace),
+
         checker_({.heap_tier = trace.heap_tier, .sees_all_writes = true}),
-        batches_(trace.batches.size()) {
+        batches_(trace.batches) {
     for (const Heap& heap : trace.heaps) {
       checker_.add(heap);
     }
     for (const Resource& resource : trace.resources) {
       checker_.add(resource);
-    }
-    for (std::size_t batch = 0; batch < batches_.size(); ++batch) {
-      for (const Command& command : trace.batches[batch]) {
-        batches_[batch].push_back(command);
-        if (command.op == Op::pass) {
-          add_accesses(plan.passes[command.pass], batches_[batch]);
-        }
-      }
     }
   }
 
@@ -93,7 +83,7 @@ class Frames {
           checker_.wait(batch.queue, wait, frames_);
         }
       }
-      checker_.execute(batch.queue, std::array<const Commands*, 1>{&batches_[index]});
+      checker_.execute(batch.queue, std::array{&batches_[index]});
       checker_.signal(batch.queue, index, frames_);
     }
     for (const ImportState& state : plan_.imports) {
@@ -111,8 +101,8 @@ class Frames {
       const Stage stages = resource.exit_stages != Stage::none ? resource.exit_stages : Stage::shaders;
       // Its contents are a result only if it has some.
       const bool whole = !any(resource.flags, ResourceFlags::starts_empty | ResourceFlags::acquired);
-      commands.push_back({whole ? Op::read : Op::write, resource_id(state.resource),
-                          needed_state(resource.exit, stages, resource, trace_)});
+      commands.push_back(
+          {whole ? Op::read : Op::write, resource_id(state.resource), needed_state(resource.exit, stages, resource)});
     }
     checker_.execute(Queue::graphics, std::array<const Commands*, 1>{&commands});
   }
@@ -128,42 +118,53 @@ class Frames {
   }
 
  private:
-  void add_accesses(const PlannedPass& planned, Commands& commands) const {
-    const bool raster = frame_.passes[planned.pass].kind == PassKind::raster;
-    const Stage all_stages = raster ? Stage::vertex | Stage::fragment : Stage::compute;
-    for (const UseDecl& use : frame_.uses_of(planned.pass)) {
-      if (!any(by_scopes, bit(use.access))) {
-        const std::uint32_t resource = plan_.resources[use.version.resource()].actual;
-        const Stage stages = use.detail != 0 ? static_cast<Stage>(use.detail) : all_stages;
-        commands.push_back({.op = op_of(use.access),
-                            .resource = resource_id(resource),
-                            .state = needed_state(use.access, stages, frame_.resources[resource], trace_),
-                            .range = use.range});
-      }
-    }
-    if (planned.scope == no_index) {
-      return;
-    }
-    for (const Attachment& target : plan_.scopes[planned.scope].attachments.of(plan_.attachments)) {
-      const States written = target.layout == Layout::color ? States::render_target : States::depth_write;
-      const bool only_read = target.layout == Layout::read_only;
-      const Op drawing = target.load == LoadOp::discard ? Op::write : Op::update;
-      commands.push_back({.op = only_read ? Op::read : drawing,
-                          .resource = resource_id(target.resource),
-                          .state = only_read ? States::depth_read : written,
-                          .range = target.range});
-    }
-  }
-
   const Structure& frame_;
   const Plan& plan_;
-  const PlanTrace& trace_;
+
   Checker checker_;
-  std::vector<Commands> batches_;
+  const std::vector<Commands>& batches_;
   std::uint64_t frames_ = 0;
 };
 
 }  // namespace
+
+void add_accesses(const Structure& frame, const Plan& plan, std::uint32_t position, Commands& commands) {
+  const PlannedPass& planned = plan.passes[position];
+  const bool raster = frame.passes[planned.pass].kind == PassKind::raster;
+  const Stage all_stages = raster ? Stage::vertex | Stage::fragment : Stage::compute;
+  const auto actual = [&](const UseDecl& use) { return plan.resources[use.version.resource()].actual; };
+  std::map<std::uint32_t, Access> written;
+  for (const UseDecl& use : frame.uses_of(planned.pass)) {
+    if (writes(use.access)) {
+      written.emplace(actual(use), use.access);
+    }
+  }
+  for (const UseDecl& use : frame.uses_of(planned.pass)) {
+    if (!any(by_scopes, bit(use.access))) {
+      const std::uint32_t resource = actual(use);
+      const ResourceDecl& decl = frame.resources[resource];
+      const Stage stages = use.detail != 0 ? static_cast<Stage>(use.detail) : all_stages;
+      // A buffer has one state. Where a pass also writes it, its commands start from the state for that.
+      const auto write = decl.kind == ResourceKind::buffer ? written.find(resource) : written.end();
+      commands.push_back({.op = op_of(use.access),
+                          .resource = resource_id(resource),
+                          .state = needed_state(write != written.end() ? write->second : use.access, stages, decl),
+                          .range = use.range});
+    }
+  }
+  if (planned.scope == no_index) {
+    return;
+  }
+  for (const Attachment& target : plan.scopes[planned.scope].attachments.of(plan.attachments)) {
+    const States drawn = target.layout == Layout::color ? States::render_target : States::depth_write;
+    const bool only_read = target.layout == Layout::read_only;
+    const Op drawing = target.load == LoadOp::discard ? Op::write : Op::update;
+    commands.push_back({.op = only_read ? Op::read : drawing,
+                        .resource = resource_id(target.resource),
+                        .state = only_read ? States::depth_read : drawn,
+                        .range = target.range});
+  }
+}
 
 std::vector<Finding> check_plan(const Structure& frame, const Plan& plan, const PlanTrace& trace) {
   Frames frames(frame, plan, trace);

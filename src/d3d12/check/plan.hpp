@@ -14,16 +14,16 @@ constexpr Id heap_id(std::uint32_t heap) { return (Id{heap} + 1) << 32U; }
 /// What an executor would make and record for a plan.
 struct PlanTrace {
   std::uint32_t heap_tier = 2;
-  /// Whether shaders perform `Access::storage_read` through an unordered access view, or a shader resource view.
-  bool reads_buffers_unordered = true;
-  bool reads_images_unordered = true;
+
   std::vector<Heap> heaps{};
   /// Those that the plan touches, but not the `manual` ones, each in the state in which a frame finds it.
   std::vector<Resource> resources{};
-  /// For each batch, all that is recorded for its barriers and for the beginnings and ends of its scopes. An
-  /// `Op::pass` with an index into `Plan::passes` stands for each pass: its accesses are taken from its declaration.
+  /// Each `Op::pass` has an index into `Plan::passes`.
   std::vector<Commands> batches{};
 };
+
+/// Appends what a pass does by its declaration, but for its scope's clears and resolves.
+void add_accesses(const Structure& frame, const Plan& plan, std::uint32_t position, Commands& commands);
 
 /// Runs two consecutive frames through a `Checker`, with the plan's waits, and then asks for each import's exit.
 std::vector<Finding> check_plan(const Structure& frame, const Plan& plan, const PlanTrace& trace);
