@@ -17,6 +17,7 @@ find_package(spirv_cross_hlsl REQUIRED)
 
 weft_library(d3d12 api.cpp barriers.cpp states.cpp hlsl.cpp)
 target_sources(weft_d3d12 PRIVATE hlsl_spirv.cpp hlsl_text.cpp hlsl_writer.cpp)
+add_subdirectory(check)
 target_link_libraries(weft_d3d12 PUBLIC weft_core PRIVATE spirv-cross-core spirv-cross-glsl spirv-cross-hlsl)
 if(WIN32)
   target_sources(weft_d3d12 PRIVATE windows_compiler.cpp windows_platform.cpp)

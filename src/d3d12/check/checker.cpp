@@ -77,7 +77,8 @@ void Checker::assume(Id resource, States state) {
 void Checker::remove(Id object) {
   const std::scoped_lock lock(state_->mutex);
   Model& model = state_->model;
-  if (const Tracked* tracked = model.find(object); tracked != nullptr && !state_->host.covers(tracked->touched)) {
+  if (const Tracked* tracked = model.find(object);
+      tracked != nullptr && !(state_->host.covers(tracked->touched) && state_->host.covers(tracked->moved))) {
     model.report(Rule::released_in_use, tracked->desc, "is released while a queue may still be using it");
   }
   model.resources.erase(object);

@@ -160,11 +160,14 @@ class Execution {
       }
       change(tracked, cell, command.state, false);
       cell.unordered_read = cell.unordered_write = 0;
-      cell.touched = model_.now;
-      if (!desc.buffer) {
-        touch(tracked, cell, !always_decays(desc));
-      }
+      touch(tracked, cell, !always_decays(desc));
     }
+    // Other queues may go on reading what always decays, but only one at a time may move it.
+    if (always_decays(desc) && !finished_.covers(tracked.moved)) {
+      model_.report(Rule::missing_fence, desc, "has a transition on the {} queue while another may be running one",
+                    name_of(queue_));
+    }
+    tracked.moved.times[index_of(queue_)] = model_.now;
   }
 
   // Accesses.
@@ -176,7 +179,7 @@ class Execution {
                     finished_.covers(cell.writes) ? "reading" : "changing", number(tracked, cell));
     }
     (writes ? cell.writes : cell.reads).times[index_of(queue_)] = model_.now;
-    tracked.touched.times[index_of(queue_)] = cell.touched = model_.now;
+    cell.touched = model_.now;
   }
 
   void uav_barrier(Tracked& tracked) {
@@ -280,6 +283,7 @@ class Execution {
   void occupy(Tracked& tracked) {
     move_in(tracked);
     check_inheritance(tracked);
+    tracked.touched.times[index_of(queue_)] = model_.now;
     for (const Id id : std::exchange(tracked.predecessors, {})) {
       const Tracked* other = model_.find(id);
       if (other != nullptr && other->last_touch() > std::max({start_, aliasing_barrier_, other->handed_over})) {

@@ -47,7 +47,8 @@ struct Cell {
 struct Tracked {
   Resource desc;
   std::vector<Cell> cells{};
-  Clock touched{};
+  Clock touched{};  ///< When its bytes were, which a buffer's transition leaves alone.
+  Clock moved{};
   Time uav_barrier = 0;
 
   /// Whether a placed resource is the last to have touched all of its bytes.

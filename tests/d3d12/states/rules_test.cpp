@@ -244,6 +244,17 @@ TEST_F(StateRules, ATexturesTransitionIsAWrite) {
   EXPECT_EQ(run({move(image, non_pixel, non_pixel | pixel)}), Rules{Rule::missing_fence});
 }
 
+TEST_F(StateRules, ABuffersTransitionOverlapsOnlyReads) {
+  const Id data = buffer();
+  const Rules missing{Rule::missing_fence};
+  EXPECT_EQ(run({move(data, common, pixel)}), none);
+  EXPECT_EQ(run({read(data, non_pixel)}, Queue::compute), none);
+  EXPECT_EQ(run({move(data, common, non_pixel)}, Queue::compute), missing);
+  const Id other = buffer();
+  EXPECT_EQ(run({move(other, common, pixel)}), none);
+  EXPECT_EQ(run({write(other, dest)}, Queue::transfer), missing);
+}
+
 TEST_F(StateRules, SharedBytesNeedAnAliasingBarrierWithinACall) {
   const Id a = placed_buffer();
   const Id b = placed_buffer();
