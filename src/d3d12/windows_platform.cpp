@@ -67,11 +67,24 @@ Result<Com<ID3D12Device>> open_best(const GpuOptions& options, const rhi::Device
   }
 }
 
-/// Weft does these on purpose. Clear values are not known when transients are made, and one pipeline serves any pass.
+/// Warnings of what Weft does on purpose.
 bool is_intended(D3D12_MESSAGE_ID id) {
-  return id == D3D12_MESSAGE_ID_CLEARRENDERTARGETVIEW_MISMATCHINGCLEARVALUE ||
-         id == D3D12_MESSAGE_ID_CLEARDEPTHSTENCILVIEW_MISMATCHINGCLEARVALUE ||
-         id == D3D12_MESSAGE_ID_CREATEGRAPHICSPIPELINESTATE_RENDERTARGETVIEW_NOT_SET;
+  // `D3D12_MESSAGE_ID_NON_OPTIMAL_BARRIER_ONLY_EXECUTE_COMMAND_LISTS`, which older headers lack.
+  constexpr int only_barriers = 1356;
+  switch (static_cast<int>(id)) {
+    // Clear values are not known when transients are made.
+    case D3D12_MESSAGE_ID_CLEARRENDERTARGETVIEW_MISMATCHINGCLEARVALUE:
+    case D3D12_MESSAGE_ID_CLEARDEPTHSTENCILVIEW_MISMATCHINGCLEARVALUE:
+    // One pipeline serves any pass.
+    case D3D12_MESSAGE_ID_CREATEGRAPHICSPIPELINESTATE_RENDERTARGETVIEW_NOT_SET:
+    case D3D12_MESSAGE_ID_CREATEGRAPHICSPIPELINESTATE_DEPTHSTENCILVIEW_NOT_SET:
+    // Transient buffers share addresses.
+    case D3D12_MESSAGE_ID_HEAP_ADDRESS_RANGE_INTERSECTS_MULTIPLE_BUFFERS:
+    // A batch may only hand images over, and one call may take an image back and move it on.
+    case only_barriers:
+    case D3D12_MESSAGE_ID_RESOURCE_BARRIER_DUPLICATE_SUBRESOURCE_TRANSITIONS: return true;
+    default: return false;
+  }
 }
 
 class Windows final : public Platform {
