@@ -13,6 +13,7 @@ target_sources(
           imports.cpp
           lifetimes.cpp
           misuse.cpp
+          overlap.cpp
           pass_graph.cpp
           place.cpp
           planner.cpp

@@ -41,12 +41,16 @@ class BarrierPlacer {
         scratch_(scratch),
         cells_(filled(scratch.cells, work.cells.size(), {})),
         ranges_(work.cells),
-        barriers_(plan_.barriers) {}
+        barriers_(plan_.barriers),
+        queues_(work.runs.empty() ? 1 : queue_count) {}
 
   void place() {
     plan_.batches.clear();
     plan_.steps.clear();
     enter_imports();
+    for (const unsigned queue : Indices(0, queues_)) {
+      filled(scratch_.leaving[queue], work_.block_count, {});
+    }
     plan_.batches.emplace_back();
     for (const Section& section : work_.sections) {
       if (section.forks()) {
@@ -57,7 +61,10 @@ class BarrierPlacer {
     }
     leave_imports();
     plan_.barriers.resize(barrier_count_);
-    follow_previous_owners();
+    note_last_uses();
+    for (const unsigned queue : Indices(0, queues_)) {
+      follow_previous_owners(static_cast<Queue>(queue));
+    }
   }
 
  private:
@@ -162,7 +169,8 @@ class BarrierPlacer {
   }
 
   /// The graphics queue brings the cells that other queues use into their first layouts, lends them out, runs its
-  /// own steps meanwhile, and then waits for the others.
+  /// own steps meanwhile, and then waits for the others. A transient that begins on another queue gets its first
+  /// barriers there, since its bytes may not be free before.
   void add_fork(const Section& section) {
     for (const Queue queue : second_queues) {
       list_loans(section.on(queue), queue);
@@ -199,17 +207,20 @@ class BarrierPlacer {
     for (const std::uint32_t index : Indices(work_.step_starts[steps.first], work_.step_starts[steps.end()])) {
       for (const Touch& touch : work_.touches_of(plan_.passes[index].pass)) {
         const Resource& resource = work_.resources[touch.resource];
-        if (resource.timeline == queue) {
+        if (resource.first_queue == queue && !resource.shared) {
           continue;
         }
         // Stale entries of `loan_of` fail this test, so it is never cleared.
         if (loan_of[touch.cell] >= loans.size() || loans[loan_of[touch.cell]].cell != touch.cell) {
-          if (cells_[touch.cell].phase == Phase::unborn || cells_[touch.cell].state.layout != touch.state.layout) {
+          const CellState& cell = cells_[touch.cell];
+          const bool begins_here =
+              resource.first_queue == queue && work_.lifetimes[touch.resource].first >= steps.first;
+          if (!begins_here && (cell.phase == Phase::unborn || cell.state.layout != touch.state.layout)) {
             prepare(touch);
           }
           loan_of[touch.cell] = count_of(loans);
           const bool transfer = work_.device->ownership_transfers && any(resource.import, ResourceFlags::exclusive);
-          loans.push_back({touch.cell, touch.resource, false, transfer, cells_[touch.cell]});
+          loans.push_back({touch.cell, touch.resource, begins_here, transfer, cell});
         }
         Loan& loan = loans[loan_of[touch.cell]];
         loan.changed |= any(touch.effect, Effect::writes) || touch.state.layout != loan.before.state.layout;
@@ -222,7 +233,9 @@ class BarrierPlacer {
 
   void add_lent_steps(Slice steps, Queue queue) {
     for (const Loan& loan : scratch_.loans[index_of(queue)]) {
-      cover(cells_[loan.cell]);
+      if (loan.before.phase != Phase::unborn) {
+        cover(cells_[loan.cell]);
+      }
     }
     acquire(queue, Queue::graphics, queue);
     end_step();
@@ -230,6 +243,9 @@ class BarrierPlacer {
     release(queue, queue, Queue::graphics);
     end_step();
     for (const Loan& loan : scratch_.loans[index_of(queue)]) {
+      if (work_.resources[loan.resource].shared) {
+        note_last_use(scratch_.leaving[index_of(queue)][work_.block_of[loan.resource]], cells_[loan.cell]);
+      }
       if (loan.changed) {
         cover(cells_[loan.cell]);
       } else {
@@ -310,29 +326,43 @@ class BarrierPlacer {
     }
   }
 
-  /// Makes each first use wait for the last uses of its bytes, which are known only now.
-  void follow_previous_owners() {
-    const std::span<Owners> leaving = filled(scratch_.leaving, work_.block_count, {});
-    const std::span<Owners> arriving = filled(scratch_.arriving, work_.block_count, {});
+  static void note_last_use(Owners& owners, const CellState& cell) {
+    widen(owners.state, cell.state);
+    owners.use = cell.use != no_index ? cell.use : owners.use;
+  }
+
+  void note_last_uses() {
     for (const std::uint32_t index : work_.transients) {
-      Owners& owners = leaving[work_.block_of[index]];
+      const Resource& resource = work_.resources[index];
+      Owners& owners = scratch_.leaving[resource.shared ? 0 : index_of(resource.first_queue)][work_.block_of[index]];
       for (const CellState& cell : cells_of(index)) {
-        widen(owners.state, cell.state);
-        owners.use = cell.use != no_index ? cell.use : owners.use;
+        note_last_use(owners, cell);
       }
     }
+  }
+
+  /// Makes each first use on a queue wait for the last uses of its bytes there. Semaphores cover those elsewhere.
+  void follow_previous_owners(Queue queue) {
+    const std::span<const Owners> leaving = scratch_.leaving[index_of(queue)];
+    const std::span<Owners> arriving = filled(scratch_.arriving, work_.block_count, {});
     for (const Handover& handover : work_.handovers) {
       widen(arriving[handover.to].state, leaving[handover.from].state);
       arriving[handover.to].use = leaving[handover.from].use;
     }
-    for (Barrier& barrier : plan_.barriers) {
-      if (!barrier.first_use) {
+    for (const Batch& batch : plan_.batches) {
+      if (batch.queue != queue || batch.steps.count == 0) {
         continue;
       }
-      const Owners& owners = arriving[work_.block_of[barrier.resource]];
-      barrier.before_use = owners.use;
-      if (owners.state.stages != Stage::none) {
-        copy_whole(barrier.before, owners.state);
+      const std::span<const Step> steps = batch.steps.of(plan_.steps);
+      for (Barrier& barrier : barriers_.first(steps.back().barriers.end()).subspan(steps.front().barriers.first)) {
+        if (!barrier.first_use) {
+          continue;
+        }
+        const Owners& owners = arriving[work_.block_of[barrier.resource]];
+        barrier.before_use = owners.use;
+        if (owners.state.stages != Stage::none) {
+          copy_whole(barrier.before, owners.state);
+        }
       }
     }
   }
@@ -345,6 +375,8 @@ class BarrierPlacer {
   /// The storage of `Plan::barriers`, and how much of it is filled.
   std::span<Barrier> barriers_;
   std::uint32_t barrier_count_ = 0;
+  /// How many queues it has to think of.
+  unsigned queues_;
   /// Where the barriers and the passes of the step that is being built begin.
   std::uint32_t step_barriers_ = 0;
   std::uint32_t next_pass_ = 0;

@@ -50,7 +50,9 @@ struct BarrierScratch {
   std::vector<Runs> runs;
   std::array<std::vector<Loan>, queue_count> loans;
   std::vector<std::uint32_t> loan_of;
-  std::vector<Owners> leaving, arriving;
+  /// For each queue, the last uses there of each block, and of the bytes that each block takes.
+  std::array<std::vector<Owners>, queue_count> leaving;
+  std::vector<Owners> arriving;
 };
 
 /// Fills `Plan::imports`, all but `first_batch`: it chooses the state in which each import enters and leaves.

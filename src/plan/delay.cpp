@@ -80,15 +80,9 @@ void jump_peak(Workspace& work, Slack slack, std::span<std::uint64_t> live) {
 
 void delay_passes(Workspace& work, ScheduleScratch& scratch) {
   const std::span<std::uint32_t> latest = filled(scratch.latest, work.passes.size(), work.step_count - 1);
-  if (work.sections.size() > 1 || work.sections[0].forks()) {
-    const std::span<std::uint32_t> run_end = room(scratch.counts, work.step_count);
-    for (const Section& section : work.sections) {
-      for (const Slice& run : section.steps) {
-        std::ranges::fill(run_end.subspan(run.first, run.count), run.end() - 1);
-      }
-    }
+  if (!work.runs.empty()) {
     for (const std::uint32_t pass : work.order) {
-      latest[pass] = run_end[work.step_of[pass]];
+      latest[pass] = work.runs[work.step_of[pass]].end - 1;
     }
   }
   const std::span<Lifetime> lifetimes = filled(work.lifetimes, work.resources.size(), {});

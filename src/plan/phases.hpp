@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "plan/overlap.hpp"
 #include "plan/workspace.hpp"
 
 // The phases, in the order in which planner.cpp runs them. A phase that needs arrays of its own takes a scratch
@@ -156,9 +157,9 @@ struct QueueScratch {
     Queue queue = Queue::graphics;
   };
   struct Phase {
-    std::array<std::uint64_t, queue_count> nanoseconds{};
+    PhaseLoad load{};
+    std::array<bool, queue_count> uses{};
     std::uint32_t section = 0;
-    bool forks = false;
   };
   std::vector<Slot> slots;
   std::vector<Phase> phases;
@@ -172,7 +173,7 @@ bool find_async_passes(Workspace& work);
 bool step_on_queues(Workspace& work, QueueScratch& scratch);
 
 /// After `step_on_queues`: finds the transients that several queues use, and widens their `lifetimes` to suit.
-void share_between_queues(Workspace& work, QueueScratch& scratch);
+void share_between_queues(Workspace& work);
 
 /// Takes that back, for a schedule on one queue.
 void stop_sharing(Workspace& work);

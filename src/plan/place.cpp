@@ -9,6 +9,9 @@
 namespace weft::planning {
 namespace {
 
+constexpr std::uint32_t coarse_attempts = 8;
+constexpr std::uint32_t fine_attempts = 40;
+
 /// Asks again for the footprints that the schedule changes.
 Status update_footprints(Workspace& work) {
   const bool lazy_memory = work.device->memoryless_attachments && work.options.extra_usage == Usage::none;
@@ -30,18 +33,10 @@ Status update_footprints(Workspace& work) {
   return {};
 }
 
-/// Transients share a heap only within one group.
-std::uint64_t group_of(const Workspace& work, std::uint32_t resource) {
-  return std::uint64_t{work.footprints[resource].heap_class} * queue_count +
-         index_of(work.resources[resource].timeline);
-}
-
-/// Stacks the transients of one group into blocks, with offsets from each block's start, and keeps the others in
-/// `sorted`. Gives the group's class.
-std::uint32_t stack_group(Workspace& work, PlaceScratch& scratch) {
-  const std::uint64_t group = group_of(work, scratch.sorted.front());
-  // Small blocks leave less unused where heaps are limited.
-  const std::uint64_t most_bytes = work.options.alias ? work.device->max_heap_bytes / 16 : 0;
+/// Stacks the transients of one class of heap into blocks, with offsets from each block's start, and keeps the others
+/// in `sorted`. Gives that class.
+std::uint32_t stack_class(Workspace& work, PlaceScratch& scratch, std::uint64_t most_bytes) {
+  const std::uint32_t heap_class = work.footprints[scratch.sorted.front()].heap_class;
   const std::uint32_t first_block = work.block_count;
   const std::span<Block> blocks = room(scratch.blocks, first_block + scratch.sorted.size());
   const std::span<std::uint32_t> latest_to_end_at = filled(scratch.block_at, work.step_count, no_index);
@@ -49,11 +44,11 @@ std::uint32_t stack_group(Workspace& work, PlaceScratch& scratch) {
   std::uint32_t count = first_block;
   std::size_t others = 0;
   for (const std::uint32_t index : scratch.sorted) {
-    if (group_of(work, index) != group) {
+    const Footprint& footprint = work.footprints[index];
+    if (footprint.heap_class != heap_class) {
       scratch.sorted[others++] = index;
       continue;
     }
-    const Footprint& footprint = work.footprints[index];
     const Lifetime steps = work.options.alias ? work.lifetimes[index] : Lifetime{0, 0};
     std::uint32_t& block = latest_to_end_at[steps.last];
     const bool alike =
@@ -64,6 +59,7 @@ std::uint32_t stack_group(Workspace& work, PlaceScratch& scratch) {
       block = count++;
       blocks[block].steps = steps;
       blocks[block].alignment = footprint.alignment;
+      blocks[block].urgency = 1;
     }
     blocks[block].bytes = offset + footprint.bytes;
     planned[index].offset = offset;
@@ -72,24 +68,53 @@ std::uint32_t stack_group(Workspace& work, PlaceScratch& scratch) {
   }
   work.block_count = count;
   scratch.sorted.resize(others);
-  return static_cast<std::uint32_t>(group / queue_count);
+  return heap_class;
 }
 
-void place_in_heaps(Workspace& work, PlaceScratch& scratch) {
+Skyline::Goal goal_for(const Workspace& work, std::uint32_t blocks, Effort effort, std::uint32_t attempts) {
+  // An attempt costs little beside the other phases where many passes or touches have few blocks.
+  const std::uint32_t share =
+      effort == Effort::brief ? work.touch_count / blocks : count_of(work.order) / blocks / 4 + 3;
+  const std::uint32_t spare = std::clamp(share, 3U, 7U) - 3;
+  return {work.step_count, work.runs, work.device->max_heap_bytes, effort == Effort::brief ? 1 + spare : attempts,
+          spare};
+}
+
+/// Packs blocks of up to `most_bytes`, and gives the sum of the classes' peaks.
+std::uint64_t pack_blocks(Workspace& work, PlaceScratch& scratch, Effort effort, std::uint64_t most_bytes,
+                          std::uint32_t attempts) {
   std::vector<Heap>& heaps = work.plan->heaps;
+  heaps.clear();
+  work.handovers.clear();
   work.block_count = 0;
+  scratch.sorted.resize(work.transients.size());
+  work.sorter.sort(work.transients, scratch.sorted, work.step_count,
+                   [&](std::uint32_t index) { return work.lifetimes[index].first; });
+  std::uint64_t peak = 0;
   while (!scratch.sorted.empty()) {
     const std::uint32_t first_block = work.block_count;
     const std::size_t first_heap = heaps.size();
-    const std::uint32_t heap_class = stack_group(work, scratch);
-    // More attempts cost little where many passes have few blocks.
-    const bool thorough =
-        work.options.schedule == Schedule::small || (work.block_count - first_block) * 8 < work.order.size();
-    const Skyline::Goal goal{work.step_count, work.device->max_heap_bytes, thorough};
-    scratch.skyline.pack(std::span(scratch.blocks).first(work.block_count).subspan(first_block), first_block, goal,
-                         heaps, work.handovers);
+    const std::uint32_t heap_class = stack_class(work, scratch, most_bytes);
+    const Skyline::Goal goal = goal_for(work, work.block_count - first_block, effort, attempts);
+    peak += scratch.skyline.pack(std::span(scratch.blocks).first(work.block_count).subspan(first_block), first_block,
+                                 goal, heaps, work.handovers);
     for (Heap& heap : std::span(heaps).subspan(first_heap)) {
       heap.heap_class = heap_class;
+    }
+  }
+  return peak;
+}
+
+void place_in_heaps(Workspace& work, PlaceScratch& scratch, Effort effort) {
+  // Small blocks leave less unused where heaps are limited.
+  const std::uint64_t large = work.options.alias ? work.device->max_heap_bytes / 16 : 0;
+  const std::uint64_t peak = pack_blocks(work, scratch, effort, large, coarse_attempts);
+  if (const std::uint64_t coarse = work.plan->transient_bytes();
+      coarse > tolerable(peak) && effort == Effort::usual && work.options.alias) {
+    // Smaller ones take longer to pack, but fit in more ways.
+    pack_blocks(work, scratch, effort, std::min(large, peak / 64), fine_attempts);
+    if (work.plan->transient_bytes() > coarse) {
+      pack_blocks(work, scratch, effort, large, coarse_attempts);
     }
   }
   for (const std::uint32_t index : work.transients) {
@@ -105,7 +130,8 @@ auto pool_key(const Workspace& work, std::uint32_t index) {
   const ImageShape shape = resource.kind == ResourceKind::image ? resource.shape : ImageShape{};
   return std::tuple(resource.kind, resource.bytes, shape.size.width, shape.size.height, shape.size.depth, shape.mips,
                     shape.layers, shape.samples, shape.format, shape.kind, work.resources[index].shared,
-                    group_of(work, index), any(work.plan->resources[index].usage, Usage::memoryless));
+                    work.resources[index].shared ? Queue::graphics : work.resources[index].first_queue,
+                    work.footprints[index].heap_class, any(work.plan->resources[index].usage, Usage::memoryless));
 }
 
 /// Makes a transient's pooled object large enough for it.
@@ -117,10 +143,20 @@ void size_pooled(Workspace& work, std::uint32_t index) {
   heap = {footprint.heap_class, std::max(heap.bytes, footprint.bytes), std::max(heap.alignment, footprint.alignment)};
 }
 
+/// The step from which on any transient with the same key can have this one's pooled object.
+std::uint32_t free_from(const Workspace& work, std::uint32_t index) {
+  const std::uint32_t last = work.lifetimes[index].last;
+  return work.resources[index].shared && work.runs[last].queue != Queue::graphics ? work.runs[last].section_end
+                                                                                  : last + 1;
+}
+
 /// Gives each transient, by rising first step, the object that has been free the longest, or a new one. Each
 /// transient is a block of its own.
 void place_in_pools(Workspace& work, PlaceScratch& scratch) {
   using Pooled = PlaceScratch::Pooled;
+  work.plan->heaps.clear();
+  work.handovers.clear();
+  scratch.sorted = work.transients;
   std::ranges::sort(scratch.sorted, {}, [&](std::uint32_t index) {
     return std::tuple(pool_key(work, index), work.lifetimes[index].first, index);
   });
@@ -146,7 +182,7 @@ void place_in_pools(Workspace& work, PlaceScratch& scratch) {
       work.plan->heaps.emplace_back();
     }
     pool.back().last = index;
-    pool.back().free_from = work.lifetimes[index].last + 1;
+    pool.back().free_from = free_from(work, index);
     std::ranges::push_heap(pool, std::greater{}, &Pooled::free_from);
     planned.offset = 0;
     work.block_of[index] = index;
@@ -158,20 +194,14 @@ void place_in_pools(Workspace& work, PlaceScratch& scratch) {
 
 }  // namespace
 
-Status place(Workspace& work, PlaceScratch& scratch) {
+Status place(Workspace& work, PlaceScratch& scratch, Effort effort) {
   WEFT_TRY(update_footprints(work));
-  work.plan->heaps.clear();
-  work.handovers.clear();
   room(work.block_of, work.resources.size());
-  if (!work.device->placed_memory) {
-    scratch.sorted = work.transients;
+  if (work.device->placed_memory) {
+    place_in_heaps(work, scratch, effort);
+  } else {
     place_in_pools(work, scratch);
-    return {};
   }
-  scratch.sorted.resize(work.transients.size());
-  work.sorter.sort(work.transients, scratch.sorted, work.step_count,
-                   [&](std::uint32_t index) { return work.lifetimes[index].first; });
-  place_in_heaps(work, scratch);
   return {};
 }
 

@@ -22,8 +22,11 @@ struct PlaceScratch {
   Skyline skyline;
 };
 
+/// How hard to try to come near the peak of live bytes.
+enum class Effort : std::uint8_t { brief, usual };
+
 /// Gives each transient its final usage, its heap and its offset, from `lifetimes`. It can run again for others.
-Status place(Workspace& work, PlaceScratch& scratch);
+Status place(Workspace& work, PlaceScratch& scratch, Effort effort);
 
 /// After the last `place` on a device without placed memory: gives the users of one object the same usage.
 Status unite_pooled_usages(Workspace& work, PlaceScratch& scratch);

@@ -47,7 +47,7 @@ class Arranger {
   }
 
  private:
-  Status place_transients() { return place(work_, scratch_.place); }
+  Status place_transients(Effort effort = Effort::usual) { return place(work_, scratch_.place, effort); }
   [[nodiscard]] std::uint64_t placed() const { return work_.plan->transient_bytes(); }
 
   Status arrange_in_order() {
@@ -60,7 +60,7 @@ class Arranger {
     }
     find_lifetimes(work_, work_.order);
     if (forks) {
-      share_between_queues(work_, scratch_.queues);
+      share_between_queues(work_);
     }
     return place_transients();
   }
@@ -81,7 +81,7 @@ class Arranger {
   /// Takes the fewest steps that `order`'s own peak allows, unless they leave gaps that more steps would close.
   Status arrange_for_peak(std::uint64_t least) {
     step_and_delay(least);
-    WEFT_TRY(place_transients());
+    WEFT_TRY(place_transients(Effort::brief));
     if (placed() <= least) {
       return {};
     }
@@ -116,7 +116,7 @@ class Arranger {
     }
     if (work_.has_async && step_on_queues(work_, scratch_.queues)) {
       delay_passes(work_, scratch_.schedule);
-      share_between_queues(work_, scratch_.queues);
+      share_between_queues(work_);
       if (options_.force_async) {
         return place_transients();
       }

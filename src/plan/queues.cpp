@@ -1,10 +1,8 @@
-#include <bit>
-
 #include "plan/phases.hpp"
 
 // Passes get a *phase*, so that a dependency between queues always leads to a later one. Async passes take the
-// earliest. Graphics passes take one in which they have async work to run beside. A phase whose overlap pays for its
-// waits becomes a section that forks; the others give their passes back to the graphics queue.
+// earliest. Graphics passes take one in which they have async work to run beside. A phase keeps the second queues
+// whose overlap pays for their submissions and waits; the others give their passes back to the graphics queue.
 
 namespace weft::planning {
 namespace {
@@ -12,31 +10,8 @@ namespace {
 using Slot = QueueScratch::Slot;
 using Phase = QueueScratch::Phase;
 
-// Rough costs on a desktop GPU, in nanoseconds. A pass's real work is unknown: only its resources' sizes hint at it.
-constexpr std::uint64_t fork_and_join_cost = 60'000;
-constexpr std::uint64_t raster_pass_cost = 20'000;
-constexpr std::uint64_t other_pass_cost = 4'000;
-constexpr std::uint64_t texels_per_nanosecond = 64;
-constexpr std::uint64_t buffer_bytes_per_nanosecond = 128;
 /// How many phases a graphics pass looks at for async work to run beside.
 constexpr std::uint32_t phases_in_reach = 4;
-
-std::uint64_t estimate_cost(Workspace& work, std::uint32_t pass) {
-  const PassKind kind = work.frame.passes[pass].kind;
-  std::uint64_t cost = kind == PassKind::raster ? raster_pass_cost : other_pass_cost;
-  for (const Touch& touch : work.touches_of(pass)) {
-    const ResourceDecl& resource = work.frame.resources[touch.resource];
-    if (resource.kind == ResourceKind::image) {
-      const Range range = work.cells[touch.cell];
-      const Extent size = mip_extent(resource.shape.size, range.first_mip);
-      cost += std::uint64_t{size.width} * size.height * size.depth * range.layer_count / texels_per_nanosecond;
-    } else if (any(touch.effect, Effect::writes)) {
-      // A reader often takes a small part of a large buffer.
-      cost += resource.bytes / buffer_bytes_per_nanosecond;
-    }
-  }
-  return cost;
-}
 
 Queue second_queue(Workspace& work, std::uint32_t pass) {
   const DeviceModel& device = *work.device;
@@ -73,6 +48,7 @@ class QueuePlanner {
       return false;
     }
     number_steps(sections);
+    describe_runs();
     return true;
   }
 
@@ -99,7 +75,7 @@ class QueuePlanner {
         scratch_.phases.emplace_back();
       }
       if (slot.queue != Queue::graphics) {
-        scratch_.phases[slot.phase].nanoseconds[index_of(slot.queue)] += estimate_cost(work_, pass);
+        add_work(work_, pass, slot.queue, scratch_.phases[slot.phase].load);
       }
     }
   }
@@ -122,15 +98,15 @@ class QueuePlanner {
     }
   }
 
-  /// The first phase whose async work outlasts its graphics work; failing that, the first with any.
-  [[nodiscard]] std::uint32_t best_phase(std::uint32_t first, std::uint32_t last) const {
+  /// The first phase whose async work could hide more of this kind of pass; failing that, the first with any.
+  [[nodiscard]] std::uint32_t best_phase(PassKind kind, std::uint32_t first, std::uint32_t last) const {
     std::uint32_t first_busy = no_index;
     for (std::uint32_t phase = first; phase <= std::min(last, first + phases_in_reach - 1); ++phase) {
-      const auto [graphics, compute, transfer] = scratch_.phases[phase].nanoseconds;
-      if (graphics < std::max(compute, transfer)) {
+      const PhaseLoad& load = scratch_.phases[phase].load;
+      if (has_room_for(load, kind)) {
         return phase;
       }
-      first_busy = compute + transfer > 0 ? std::min(first_busy, phase) : first_busy;
+      first_busy = load.compute + load.transfer > 0 ? std::min(first_busy, phase) : first_busy;
     }
     return first_busy != no_index ? first_busy : first;
   }
@@ -139,8 +115,11 @@ class QueuePlanner {
     PhaseOfQueue reached{};
     for (const std::uint32_t pass : work_.order) {
       if (Slot& slot = slots_[pass]; slot.queue == Queue::graphics) {
-        slot.phase = reached[0] = best_phase(earliest_phase(pass, reached), slot.last_phase);
-        scratch_.phases[slot.phase].nanoseconds[0] += estimate_cost(work_, pass);
+        slot.phase = reached[0] =
+            best_phase(work_.frame.passes[pass].kind, earliest_phase(pass, reached), slot.last_phase);
+        if (PhaseLoad& load = scratch_.phases[slot.phase].load; load.compute + load.transfer > 0) {
+          add_work(work_, pass, Queue::graphics, load);
+        }
       }
     }
   }
@@ -151,13 +130,12 @@ class QueuePlanner {
     bool last_forks = true;
     bool any_forks = false;
     for (Phase& phase : scratch_.phases) {
-      const auto [graphics, compute, transfer] = phase.nanoseconds;
-      const std::uint64_t overlap = graphics + compute + transfer - std::max({graphics, compute, transfer});
-      phase.forks = work_.options.force_async ? compute + transfer > 0 : overlap > fork_and_join_cost;
-      count += phase.forks || last_forks ? 1 : 0;
+      phase.uses = choose_queues(phase.load, work_.options.force_async);
+      const bool forks = phase.uses[index_of(Queue::compute)] || phase.uses[index_of(Queue::transfer)];
+      count += forks || last_forks ? 1 : 0;
       phase.section = count - 1;
-      last_forks = phase.forks;
-      any_forks |= phase.forks;
+      last_forks = forks;
+      any_forks |= forks;
     }
     return any_forks ? count : 0;
   }
@@ -166,7 +144,8 @@ class QueuePlanner {
     const std::span<std::uint32_t> sorted = room(scratch_.sorted, work_.order.size());
     work_.sorter.sort(work_.order, sorted, sections * queue_count, [&](std::uint32_t pass) {
       const Phase& phase = scratch_.phases[slots_[pass].phase];
-      return phase.section * queue_count + (phase.forks ? index_of(slots_[pass].queue) : 0);
+      return phase.section * queue_count +
+             (phase.uses[index_of(slots_[pass].queue)] ? index_of(slots_[pass].queue) : 0);
     });
     work_.sections.resize(sections);
     std::uint32_t step = 0;
@@ -180,6 +159,18 @@ class QueuePlanner {
       }
     }
     work_.step_count = step;
+  }
+
+  void describe_runs() {
+    work_.runs.resize(work_.step_count);
+    for (const Section& section : work_.sections) {
+      const std::uint32_t first = section.on(section_order.front()).first;
+      const std::uint32_t end = section.on(section_order.back()).end();
+      for (const Queue queue : section_order) {
+        const Slice steps = section.on(queue);
+        std::fill_n(work_.runs.begin() + steps.first, steps.count, Run{first, steps.first, steps.end(), end, queue});
+      }
+    }
   }
 
   Workspace& work_;
@@ -209,32 +200,26 @@ bool find_async_passes(Workspace& work) {
 
 bool step_on_queues(Workspace& work, QueueScratch& scratch) { return QueuePlanner(work, scratch).plan(); }
 
-void share_between_queues(Workspace& work, QueueScratch& scratch) {
-  const std::span<std::uint32_t> queues = filled(scratch.sorted, work.resources.size(), 0);
-  const auto on_queue = [&](std::uint32_t pass) {
-    const Slot& slot = scratch.slots[pass];
-    return scratch.phases[slot.phase].forks ? slot.queue : Queue::graphics;
-  };
-  for (const std::uint32_t pass : work.order) {
-    for (const Touch& touch : work.touches_of(pass)) {
-      queues[touch.resource] |= 1U << index_of(on_queue(pass));
-    }
-  }
+void share_between_queues(Workspace& work) {
+  const std::span<const Run> runs = work.runs;
   for (const std::uint32_t index : work.transients) {
-    work.resources[index].shared = !std::has_single_bit(queues[index]);
-    work.resources[index].timeline =
-        work.resources[index].shared ? Queue::graphics : static_cast<Queue>(std::countr_zero(queues[index]));
+    work.resources[index].first_queue = runs[work.lifetimes[index].first].queue;
   }
-  // To the graphics queue, an async pass may run at any time between its section's fork and its join.
   for (const std::uint32_t pass : work.order) {
-    if (on_queue(pass) == Queue::graphics) {
-      continue;
-    }
-    const Section& section = work.sections[scratch.phases[scratch.slots[pass].phase].section];
+    const Run& run = runs[work.step_of[pass]];
     for (const Touch& touch : work.touches_of(pass)) {
-      if (work.resources[touch.resource].shared) {
-        work.lifetimes[touch.resource].include(section.on(section_order.front()).first);
-        work.lifetimes[touch.resource].include(section.on(section_order.back()).end() - 1);
+      Resource& resource = work.resources[touch.resource];
+      Lifetime& lifetime = work.lifetimes[touch.resource];
+      if (resource.import != ResourceFlags::none) {
+        continue;
+      }
+      resource.shared |= run.queue != resource.first_queue;
+      // What several queues use within a section is live all through it, and is made ready before the fork.
+      if (run.has_before(lifetime.first)) {
+        resource.first_queue = Queue::graphics;
+        lifetime = {run.section_first, std::max(lifetime.last, run.section_end - 1)};
+      } else if (run.has_after(lifetime.last)) {
+        lifetime.last = run.section_end - 1;
       }
     }
   }
@@ -243,7 +228,7 @@ void share_between_queues(Workspace& work, QueueScratch& scratch) {
 void stop_sharing(Workspace& work) {
   for (const std::uint32_t index : work.transients) {
     work.resources[index].shared = false;
-    work.resources[index].timeline = Queue::graphics;
+    work.resources[index].first_queue = Queue::graphics;
   }
 }
 

@@ -52,6 +52,7 @@ std::uint32_t step_singly(Workspace& work, Passes passes) {
 void use_one_queue(Workspace& work, std::uint32_t step_count) {
   work.step_count = step_count;
   work.sections.assign(1, {{Slice{0, step_count}}});
+  work.runs.clear();
 }
 
 void order_by_step(Workspace& work, std::vector<std::uint32_t>& scratch) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <random>
 #include <span>
 #include <vector>
 
@@ -13,36 +14,38 @@ struct Block {
   Lifetime steps{};
   std::uint64_t bytes = 0;
   std::uint64_t alignment = 1;
+  double urgency = 1;  ///< It grows each time that the block ends up too high.
   // The result.
   std::uint64_t offset = 0;
   std::uint32_t heap = 0;
 };
 
-/// Packs blocks into heaps, so that no two share a byte and a step.
+/// The most that heaps should take for this peak of live bytes: a little under 3% more.
+constexpr std::uint64_t tolerable(std::uint64_t peak) { return peak + peak / 34; }
+
+/// Packs blocks into heaps, so that two share a byte only if one ends before the other begins.
 ///
 /// It fills a heap from the bottom up. Wherever the skyline has a dip, it lays there the row of blocks that best
 /// covers the busiest steps, since bytes left unused at those would raise the heap. Neighbours in the skyline are also
 /// the previous and the next owner of their common bytes.
+///
+/// With several queues, steps are only partly ordered. That changes nothing but which blocks can form a row.
 class Skyline {
  public:
   struct Goal {
     std::uint32_t step_count = 0;
+    std::span<const Run> runs{};  ///< For each step, if the plan forks.
     std::uint64_t max_heap_bytes = 0;
-    /// It tries other ways while it is 3% above the peak of live bytes, or with this, while it is above it at all.
-    bool thorough = false;
-  };
-
-  /// One way to judge blocks.
-  struct Taste {
-    unsigned squarings = 0;    ///< A step weighs its share of the peak, squared so many times.
-    bool likes_large = false;  ///< Large blocks count for a little more, since they are hard to fit later.
-    bool hasty = false;        ///< It always takes the first block that fits.
+    /// It stops earlier once the heaps are `tolerable`,
+    std::uint32_t most_attempts = 1;
+    /// but this many more attempts try to reach the peak itself.
+    std::uint32_t spare_attempts = 0;
   };
 
   /// Packs `blocks`, which are sorted by first step and numbered from `first_number` on, and appends to `heaps` and
-  /// `handovers`.
-  void pack(std::span<Block> blocks, std::uint32_t first_number, const Goal& goal, std::vector<Heap>& heaps,
-            std::vector<Handover>& handovers);
+  /// `handovers`. Gives the peak of live bytes, which no packing can beat.
+  std::uint64_t pack(std::span<Block> blocks, std::uint32_t first_number, const Goal& goal, std::vector<Heap>& heaps,
+                     std::vector<Handover>& handovers);
 
  private:
   struct Node {
@@ -70,19 +73,40 @@ class Skyline {
     const Candidate* next;  ///< The first that begins after it ends, or null if it is best left out.
     double worth;           ///< Of the best row from here on.
   };
+  /// A candidate, where several queues make it harder to tell which can follow which.
+  struct Link {
+    double worth;        ///< Of the best row that begins with it.
+    const Link* next;    ///< In that row.
+    const Link* in_run;  ///< The best of it and the later ones that begin in its run,
+    const Link* onward;  ///< and of it and all later ones.
+  };
   struct StepFacts {
     std::uint64_t live = 0;
     std::uint64_t blocks = 0;  ///< How many begin at this step or before.
     double weight_before = 0;
+    double urgency = 0;  ///< Added to its weight. It grows each time that a block of this step ends up too high.
+  };
+  /// The outcome of an attempt.
+  struct Kept {
+    std::vector<Block> blocks;
+    std::vector<Heap> heaps;
+    std::vector<Handover> handovers;
   };
 
   static Node* first_waiting(Node* from);
   std::uint64_t survey();
-  void appraise(std::uint64_t peak, const Taste& taste);
-  std::uint64_t fill_heaps(std::vector<Heap>& heaps);
+  void appraise(std::uint64_t peak);
+  std::uint64_t attempt(std::uint64_t peak, bool hasty);
+  void learn(std::uint64_t excess);
+  void try_again(std::uint64_t peak, std::uint64_t bytes);
+  template <bool forks>
   void fill_heap();
+  template <bool forks>
   void fill_dip(Node* left, Node* right, std::uint64_t base);
   void choose_row(Candidate* end, const Node* unseen);
+  const Candidate* choose_row_across_queues(Candidate* end);
+  void add_other_queues();
+  Node* skip_unordered(Node* at, const Node* left, const Node* right);
   void lay(Node* node, std::uint64_t base);
   void link(Node* left, Node* right);
   void hand_over_between_frames();
@@ -92,7 +116,11 @@ class Skyline {
   Goal goal_{};
   /// Up to this offset any block is allowed: it fits the largest heap, or is at its start.
   std::uint64_t safe_base_ = 0;
+  std::vector<Heap>* heaps_ = nullptr;
   std::vector<Handover>* handovers_ = nullptr;
+  /// How many of each there were before.
+  std::uint32_t first_heap_ = 0;
+  std::uint32_t first_handover_ = 0;
   /// One for each block, and then the edge, which stands for the frame's start and its end.
   std::vector<Node> nodes_;
   Node* edge_ = nullptr;
@@ -100,8 +128,14 @@ class Skyline {
   std::uint32_t heap_index_ = 0;
   /// How many more nodes it can afford to look at.
   std::int64_t looks_ = 0;
+  bool hasty_ = false;
   std::vector<StepFacts> steps_;
   std::vector<Candidate> candidates_;
+  std::vector<Link> links_;
+  std::vector<std::uint64_t> common_;
+  std::vector<double> changes_;
+  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): plans are repeatable.
+  Kept best_;
   /// The nodes that have some of the heap's bytes first in the frame, and last, by rising offset.
   std::vector<const Node*> first_owners_, last_owners_;
 };

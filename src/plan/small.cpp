@@ -1,12 +1,11 @@
 #include "plan/phases.hpp"
 
 // The order with the least memory is hard to find in general. This starts from two good guesses, and improves each
-// by moving passes that free memory earlier and passes that take memory later.
+// by moving passes that free memory earlier and passes that take memory later. If that helps, it improves the better
+// once more. Further rounds gain almost nothing.
 
 namespace weft::planning {
 namespace {
-
-constexpr int most_rounds = 4;
 
 class OrderSearch {
  public:
@@ -14,9 +13,15 @@ class OrderSearch {
       : work_(work), scratch_(scratch), schedule_(schedule) {}
 
   std::uint64_t run() {
+    const std::uint64_t declared = judge();
     improve();
     order_just_in_time();
+    const std::uint64_t guessed = std::min(declared, judge());
     improve();
+    if (least_ < guessed) {
+      work_.order = scratch_.best;
+      improve();
+    }
     work_.order = scratch_.best;
     return least_;
   }
@@ -33,22 +38,14 @@ class OrderSearch {
   }
 
   void improve() {
-    std::uint64_t before = judge();
-    for (int round = 0; round < most_rounds; ++round) {
-      spread();
-      hoist();
-      gather();
-      judge();
-      spread();
-      delay_passes(work_, schedule_);
-      relieve_peaks(work_, schedule_);
-      gather();
-      const std::uint64_t after = judge();
-      if (after >= before) {
-        break;
-      }
-      before = after;
-    }
+    spread();
+    hoist();
+    gather();
+    spread();
+    delay_passes(work_, schedule_);
+    relieve_peaks(work_, schedule_);
+    gather();
+    judge();
   }
 
   /// Gives each pass a step, with a free one on either side for passes to move to.

@@ -43,8 +43,8 @@ struct alignas(64) Resource {
   Aspect aspect = Aspect::buffer;
   /// `none` for a transient.
   ResourceFlags import = ResourceFlags::none;
-  /// The queue whose order of steps decides what a transient may share memory with.
-  Queue timeline = Queue::graphics;
+  /// The queue with a transient's first barrier. Unless it is `shared`, no other queue uses it.
+  Queue first_queue = Queue::graphics;
   bool shared = false;
   /// Whether its readers may need different layouts or owners.
   bool readers_differ = false;
@@ -119,6 +119,19 @@ struct Section {
   [[nodiscard]] bool forks() const { return on(Queue::compute).count + on(Queue::transfer).count > 0; }
 };
 
+/// One queue's steps within a section. No order holds between them and the section's other steps.
+struct Run {
+  std::uint32_t section_first = 0;
+  std::uint32_t first = 0;
+  std::uint32_t end = 0;
+  std::uint32_t section_end = 0;
+  Queue queue = Queue::graphics;
+
+  /// Whether `step` is one of those others, with a lower or with a higher number.
+  [[nodiscard]] bool has_before(std::uint32_t step) const { return step - section_first < first - section_first; }
+  [[nodiscard]] bool has_after(std::uint32_t step) const { return step - end < section_end - end; }
+};
+
 /// The queues in the order of their runs within a section.
 inline constexpr std::array<Queue, queue_count> section_order{Queue::compute, Queue::transfer, Queue::graphics};
 
@@ -167,6 +180,7 @@ struct Workspace {
   std::vector<std::uint32_t> step_of;  ///< For each pass.
   std::uint32_t step_count = 0;
   std::vector<Section> sections;
+  std::vector<Run> runs;            ///< For each step, if any section forks; or else empty.
   std::vector<Lifetime> lifetimes;  ///< For each resource.
 
   // From placing. A block is some transients that have one lifetime and lie next to each other.

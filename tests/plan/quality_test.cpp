@@ -1,28 +1,13 @@
 #include "inspect/frame_paths.hpp"
 #include "plan/planning_test.hpp"
+#include "plans/peak.hpp"
+#include "plans/synthetic.hpp"
 #include "views.hpp"
 
 namespace weft::test {
 namespace {
 
 using enum Access;
-
-/// The most transient bytes that are live in one step.
-std::uint64_t peak_of(const Plan& plan) {
-  std::vector<std::uint32_t> step_of;
-  for (const Step& step : plan.steps) {
-    step_of.resize(step.passes.end(), static_cast<std::uint32_t>(&step - plan.steps.data()));
-  }
-  std::vector<std::uint64_t> live(plan.steps.size());
-  for (const PlannedResource& resource : plan.resources) {
-    if (resource.heap != no_index) {
-      for (std::uint32_t step = step_of[resource.first_pass]; step <= step_of[resource.last_pass]; ++step) {
-        live[step] += resource.bytes;
-      }
-    }
-  }
-  return std::ranges::max(live);
-}
 
 struct Workload {
   const char* file;
@@ -47,7 +32,7 @@ class Targets : public testing::TestWithParam<Workload> {
   double plan_with(const PlanOptions& options) {
     DeviceModel device;
     EXPECT_OK(planner.plan(file->structure(), device, options, plan));
-    EXPECT_LE(plan.transient_bytes() * 100, peak_of(plan) * 103);
+    EXPECT_LE(bench::gap_percent(file->structure(), plan), 3);
     return static_cast<double>(plan.transient_bytes()) / mib;
   }
 
@@ -76,6 +61,156 @@ INSTANTIATE_TEST_SUITE_P(Frames, Targets,
                                          Workload{"tangle_1000", {"tangle_1000"}, 213, 35.0, 29.0},
                                          Workload{"chains", {"chains"}, 17, 12.0, 6.5}),
                          [](const auto& workload) { return std::string(workload.param.views.name); });
+
+/// Whether the plan orders every use of one transient before every use of another.
+class Order {
+ public:
+  Order(const Structure& frame, const Plan& plan) : uses_(plan.resources.size()) {
+    std::array<Known, queue_count> queues{};
+    for (const Batch& batch : plan.batches) {
+      Known& known = queues[index_of(batch.queue)];
+      for (const std::uint32_t wait : batch.waits) {
+        for (unsigned queue = 0; wait != no_index && queue < queue_count; ++queue) {
+          known[queue] = std::max(known[queue], signals_[wait][queue]);
+        }
+      }
+      for (std::uint32_t step = batch.steps.first; step < batch.steps.end(); ++step) {
+        for (const PlannedPass& planned : plan.steps[step].passes.of(plan.passes)) {
+          for (const UseDecl& use : frame.uses_of(planned.pass)) {
+            uses_[use.version.resource()].push_back({batch.queue, step, known});
+          }
+        }
+        known[index_of(batch.queue)] = step + 1;
+      }
+      signals_.push_back(known);
+    }
+  }
+
+  [[nodiscard]] bool precedes(std::uint32_t earlier, std::uint32_t later) const {
+    return std::ranges::all_of(uses_[earlier], [&](const Use& first) {
+      return std::ranges::all_of(uses_[later],
+                                 [&](const Use& second) { return first.step < second.known[index_of(first.queue)]; });
+    });
+  }
+
+ private:
+  /// For each queue, the steps below this have finished.
+  using Known = std::array<std::uint32_t, queue_count>;
+  struct Use {
+    Queue queue;
+    std::uint32_t step;
+    Known known;
+  };
+  std::vector<Known> signals_;
+  std::vector<std::vector<Use>> uses_;
+};
+
+class Synthetic : public testing::TestWithParam<bench::Kind> {
+ public:
+  /// Calls `check` with frames of several sizes, and plans that the verifier accepts.
+  template <class Check>
+  void for_each_plan(const PlanOptions& options, Check check) {
+    const Result<FrameFile> view = FrameFile::load(bench_frame("deferred"));
+    ASSERT_OK(view);
+    DeviceModel device;
+    device.compute_queue = options.force_async;
+    for (std::uint32_t seed = 0; seed < 40; ++seed) {
+      SCOPED_TRACE(seed);
+      const std::uint32_t passes = seed < 4 ? 2'000 : 20 + 10 * seed;
+      const Result<FrameFile> file = bench::synthetic_frame(GetParam(), passes, seed, options.force_async, *view);
+      ASSERT_OK(file);
+      ASSERT_OK(planner.plan(file->structure(), device, options, plan));
+      EXPECT_TRUE(seed % 4 != 3 || verify(file->structure(), device, plan).empty());
+      check(file->structure());
+    }
+  }
+
+  Planner planner;
+  Plan plan;
+};
+
+TEST_P(Synthetic, PlacementComesWithinThreePercentOfThePeak) {
+  for (const PlanOptions& options : {PlanOptions{}, {.schedule = Schedule::declared}, {.force_async = true}}) {
+    for_each_plan(options, [&](const Structure& frame) { EXPECT_LE(bench::gap_percent(frame, plan), 3); });
+  }
+}
+
+// `small` can bring nearly every step of a frame to the peak, and some of those have no placement within 3%.
+TEST_P(Synthetic, SmallMissesThatInAtMostOnePlan) {
+  int misses = 0;
+  for_each_plan({.schedule = Schedule::small},
+                [&](const Structure& frame) { misses += bench::gap_percent(frame, plan) > 3 ? 1 : 0; });
+  EXPECT_LE(misses, 1);
+}
+
+TEST_P(Synthetic, NoOrderSeparatesTheTransientsOfThePeakOnSeveralQueues) {
+  int forks = 0;
+  for_each_plan({.force_async = true}, [&](const Structure& frame) {
+    forks += plan.batches.size() > 1 ? 1 : 0;
+    const bench::Peak peak = bench::find_peak(frame, plan);
+    const Order order(frame, plan);
+    std::uint64_t bytes = 0;
+    for (const std::uint32_t resource : peak.resources) {
+      bytes += plan.resources[resource].bytes;
+      ASSERT_TRUE(
+          std::ranges::none_of(peak.resources, [&](std::uint32_t other) { return order.precedes(resource, other); }));
+    }
+    EXPECT_EQ(bytes, peak.bytes);
+  });
+  EXPECT_GT(forks, 30);
+}
+
+INSTANTIATE_TEST_SUITE_P(Kinds, Synthetic,
+                         testing::Values(bench::Kind::tangle, bench::Kind::chains, bench::Kind::views));
+
+/// Seven buffers that no placement fits into their peak: see docs/planning.md.
+class Knot : public PlanningTest {
+ public:
+  struct Life {
+    std::uint32_t first;
+    std::uint32_t last;
+    std::uint64_t units;
+  };
+  static constexpr std::array<Life, 7> lives{
+      {{0, 0, 2}, {0, 1, 2}, {1, 2, 1}, {1, 3, 1}, {2, 3, 1}, {3, 4, 2}, {4, 4, 2}}};
+
+  /// Tries every offset for each buffer that `offsets` lacks.
+  static bool fit(std::uint64_t units, std::vector<std::uint64_t> offsets = {}) {  // NOLINT(misc-no-recursion)
+    const std::size_t next = offsets.size();
+    if (next == lives.size()) {
+      return true;
+    }
+    for (offsets.push_back(0); offsets[next] + lives[next].units <= units; ++offsets[next]) {
+      bool free = true;
+      for (std::size_t other = 0; other < next; ++other) {
+        free &= lives[other].last < lives[next].first || offsets[other] + lives[other].units <= offsets[next] ||
+                offsets[next] + lives[next].units <= offsets[other];
+      }
+      if (free && fit(units, offsets)) {
+        return true;
+      }
+    }
+    return false;
+  }
+};
+
+TEST_F(Knot, NeedsAQuarterMoreThanItsPeakAndGetsNoMore) {
+  std::vector<std::vector<UseDecl>> steps(5);
+  for (const Life& life : lives) {
+    Version handle = buffer("knot", life.units * mib);
+    for (std::uint32_t step = life.first; step <= life.last; ++step) {
+      steps[step].push_back(use(handle, storage_write_part));
+    }
+  }
+  for (const std::vector<UseDecl>& mentions : steps) {
+    sink("step", mentions);
+  }
+  ASSERT_TRUE(plans());
+  EXPECT_EQ(bench::find_peak(frame(), plan).bytes, 4 * mib);
+  EXPECT_FALSE(fit(4));
+  EXPECT_TRUE(fit(5));
+  EXPECT_EQ(plan.transient_bytes(), 5 * mib);
+}
 
 using LargeFrames = PlanningTest;
 
