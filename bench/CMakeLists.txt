@@ -10,6 +10,9 @@ target_link_libraries(weft_bench_views PUBLIC weft_frame_file fmt::fmt)
 weft_program(weft-bench-views make_views.cpp)
 target_link_libraries(weft-bench-views PRIVATE weft_bench_views)
 
+weft_program(weft-bench-plans plans/main.cpp plans/peak.cpp plans/synthetic.cpp)
+target_link_libraries(weft-bench-plans PRIVATE weft_bench_views)
+
 # Weft and the hand-written code run the same SPIR-V.
 foreach(shader filter.comp gather.comp cover.vert shade.frag mesh.vert sprite.vert sprite.frag)
   add_custom_command(
@@ -20,7 +23,7 @@ foreach(shader filter.comp gather.comp cover.vert shade.frag mesh.vert sprite.ve
 endforeach()
 
 weft_program(weft-bench-gpu gpu/main.cpp gpu/bench.cpp gpu/raw.cpp gpu/shaders.cpp gpu/chains.cpp gpu/scheduling.cpp gpu/frames.cpp
-             gpu/draws.cpp gpu/starts.cpp gpu/transfers.cpp ${compiled_shaders})
+             gpu/forks.cpp gpu/draws.cpp gpu/starts.cpp gpu/transfers.cpp ${compiled_shaders})
 target_include_directories(weft-bench-gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(weft-bench-gpu PRIVATE weft_bench_views weft_inspect weft_weft Threads::Threads)
 

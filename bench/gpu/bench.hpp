@@ -70,6 +70,7 @@ void bench_chains(Bench& bench);
 void bench_overlap(Bench& bench);
 void bench_changes(Bench& bench);
 void bench_frames(Bench& bench);
+void bench_forks(Bench& bench);
 void bench_loading(Bench& bench);
 void bench_draws(Bench& bench);
 void bench_starts(Bench& bench);

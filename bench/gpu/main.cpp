@@ -14,22 +14,23 @@ struct Section {
   void (*run)(Bench&);
 };
 
-constexpr std::array<Section, 9> sections{{{"chains", bench_chains},
-                                           {"overlap", bench_overlap},
-                                           {"draws", bench_draws},
-                                           {"frames", bench_frames},
-                                           {"changes", bench_changes},
-                                           {"transfers", bench_transfers},
-                                           {"starts", bench_starts},
-                                           {"pipelines", bench_pipelines},
-                                           {"loading", bench_loading}}};
+constexpr std::array<Section, 10> sections{{{"chains", bench_chains},
+                                            {"overlap", bench_overlap},
+                                            {"forks", bench_forks},
+                                            {"draws", bench_draws},
+                                            {"frames", bench_frames},
+                                            {"changes", bench_changes},
+                                            {"transfers", bench_transfers},
+                                            {"starts", bench_starts},
+                                            {"pipelines", bench_pipelines},
+                                            {"loading", bench_loading}}};
 
 constexpr std::string_view usage = R"(usage: weft-bench-gpu [--quick] [--validate] [--frames FOLDER] [SECTION...]
 
   --quick     tiny sizes and few rounds; the default on a software driver
   --validate  run under the validation layer, and fail on any message; the times then mean nothing
   --frames    the folder of frame files; bench/frames by default
-  SECTION     chains, overlap, draws, frames, changes, transfers, starts, pipelines or loading; all by default
+  SECTION     chains, overlap, forks, draws, frames, changes, transfers, starts, pipelines or loading; all by default
 
 WEFT_DEVICE chooses the device. A missed target is printed, and is no failure.
 )";
