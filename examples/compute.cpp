@@ -41,7 +41,7 @@ double area_of(const weft::Readback& ticket) {
 
 int main(int argc, char** argv) {
   example::App app(argc, argv, "compute");
-  const weft::Kernel mandelbrot = app.gpu.kernel({weft::Shader::glsl(mandelbrot_kernel)});
+  const weft::Kernel mandelbrot = app.gpu.kernel(weft::Shader::glsl(mandelbrot_kernel));
 
   weft::Readback ticket;
   bool printed = false;

@@ -13,7 +13,7 @@ namespace renderer {
 class Bloom {
  public:
   explicit Bloom(const weft::Gpu& gpu)
-      : down_(gpu.kernel({shader("bloom_down.comp")})), up_(gpu.kernel({shader("bloom_up.comp")})) {}
+      : down_(gpu.kernel(shader("bloom_down.comp"))), up_(gpu.kernel(shader("bloom_up.comp"))) {}
 
   /// An image whose first mip is `hdr`, widely blurred.
   weft::Image blur(weft::Frame& frame, weft::Image hdr, const View& view) const {

@@ -20,7 +20,7 @@ struct Visible {
 /// Frustum culling and levels of detail on the GPU, for indirect draws.
 class Culling {
  public:
-  explicit Culling(const weft::Gpu& gpu) : kernel_(gpu.kernel({shader("cull.comp")})) {}
+  explicit Culling(const weft::Gpu& gpu) : kernel_(gpu.kernel(shader("cull.comp"))) {}
 
   /// Keeps what lies in the frustum, at the level of detail for its distance from `eye`.
   Visible cull(weft::Frame& frame, weft::Name name, const BatchList& list, const glm::mat4& clip_from_world,

@@ -10,7 +10,7 @@ namespace renderer {
 /// Auto-exposure, which follows the picture's brightness as an eye does: slowly, and not all the way.
 class Exposure {
  public:
-  explicit Exposure(const weft::Gpu& gpu) : kernel_(gpu.kernel({shader("exposure.comp")})) {}
+  explicit Exposure(const weft::Gpu& gpu) : kernel_(gpu.kernel(shader("exposure.comp"))) {}
 
   /// One texel with the factor for `hdr`, `seconds` after the last frame.
   weft::Image adapt(weft::Frame& frame, weft::Image hdr, float seconds) {

@@ -8,8 +8,8 @@ namespace renderer {
 class Fog {
  public:
   explicit Fog(const weft::Gpu& gpu)
-      : scatter_(gpu.kernel({shader("fog_scatter.comp")})),
-        integrate_(gpu.kernel({shader("fog_integrate.comp")})),
+      : scatter_(gpu.kernel(shader("fog_scatter.comp"))),
+        integrate_(gpu.kernel(shader("fog_integrate.comp"))),
         apply_(gpu.pipeline({.fragment = shader("fog.frag"), .blend = {weft::blend::premultiplied}})) {}
 
   /// A volume of the light that the fog adds between the eye and each froxel, and the share that it hides.

@@ -10,7 +10,7 @@ namespace renderer {
 /// clusters also serve blended surfaces and fog.
 class LightCulling {
  public:
-  explicit LightCulling(const weft::Gpu& gpu) : kernel_(gpu.kernel({shader("light_culling.comp")})) {}
+  explicit LightCulling(const weft::Gpu& gpu) : kernel_(gpu.kernel(shader("light_culling.comp"))) {}
 
   /// Gives a bit for each cluster and light, for lights.glsl.
   weft::Buffer cull(weft::Frame& frame, const View& view, const GpuScene& scene) const {

@@ -11,9 +11,9 @@ namespace renderer {
 class Particles {
  public:
   explicit Particles(const weft::Gpu& gpu)
-      : emit_(gpu.kernel({shader("particles_emit.comp")})),
-        simulate_(gpu.kernel({shader("particles_simulate.comp")})),
-        compact_(gpu.kernel({shader("particles_compact.comp")})),
+      : emit_(gpu.kernel(shader("particles_emit.comp"))),
+        simulate_(gpu.kernel(shader("particles_simulate.comp"))),
+        compact_(gpu.kernel(shader("particles_compact.comp"))),
         pipeline_(gpu.pipeline({.vertex = shader("particles.vert"),
                                 .fragment = shader("particles.frag"),
                                 .topology = weft::Topology::triangle_strip,

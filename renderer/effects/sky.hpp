@@ -19,7 +19,7 @@ struct Daylight {
 class Sky {
  public:
   explicit Sky(const weft::Gpu& gpu)
-      : blur_(gpu.kernel({shader("environment.comp")})),
+      : blur_(gpu.kernel(shader("environment.comp"))),
         backdrop_(
             gpu.pipeline({.vertex = shader("sky.vert"), .fragment = shader("sky.frag"), .depth = {.write = false}})) {
     const Picture noise = pictures::clouds();

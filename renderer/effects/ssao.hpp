@@ -9,7 +9,7 @@ namespace renderer {
 class Ssao {
  public:
   explicit Ssao(const weft::Gpu& gpu)
-      : search_(gpu.kernel({shader("ssao.comp")})), blur_(gpu.kernel({shader("ssao_blur.comp")})) {}
+      : search_(gpu.kernel(shader("ssao.comp"))), blur_(gpu.kernel(shader("ssao_blur.comp"))) {}
 
   weft::Image compute(weft::Frame& frame, const View& view, const Surfaces& surfaces, float radius) const {
     const auto group = frame.group("ssao");

@@ -7,7 +7,7 @@ namespace renderer {
 /// Temporal anti-aliasing: the camera is jittered, and each frame is blended with the earlier ones.
 class Taa {
  public:
-  explicit Taa(const weft::Gpu& gpu) : kernel_(gpu.kernel({shader("taa.comp")})) {}
+  explicit Taa(const weft::Gpu& gpu) : kernel_(gpu.kernel(shader("taa.comp"))) {}
 
   /// Where frame `number` samples its pixels, from -0.5 to 0.5. The points are evenly spread, and the first is 0.
   static glm::vec2 jitter(std::uint32_t number) {

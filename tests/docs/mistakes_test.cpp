@@ -11,10 +11,10 @@ class FirstMistakes : public GpuTest {
  protected:
   /// Dispatches a kernel that adds a weight to a counter, with one of its bindings replaced.
   Status add(Frame& frame, const Binding& mistake) {
-    const Kernel kernel = gpu().kernel({Shader::glsl(R"(
+    const Kernel kernel = gpu().kernel(Shader::glsl(R"(
       uniform Constants { uint which; float weights[4]; };
       buffer Counter { float counter; };
-      void main() { counter += weights[which]; })")});
+      void main() { counter += weights[which]; })"));
     const std::array<float, 16> weights{};
     Buffer counter = frame.import(gpu().buffer("counter", 4));
     std::vector<Binding> bindings{{"which", 0U}, {"weights", weights}, {"counter", counter}};
@@ -75,6 +75,11 @@ TEST_F(FirstMistakes, ArgumentsThatThePassDoesNotDeclare) {
     draw.draw({.indirect = arguments});
   });
   EXPECT_TRUE(fails_with(frame.submit(), undeclared_resource, {"'arguments'", "weft::indirect"}));
+}
+
+TEST_F(FirstMistakes, AKernelsFileIsNamedByAnyText) {
+  EXPECT_TRUE(fails_with(gpu().kernel(std::string("lost.comp")).status(), shader_not_found, {"'lost.comp'"}));
+  take_messages();
 }
 
 TEST(ErrorText, NamesALineOnce) {
