@@ -18,9 +18,20 @@ void main() {
 }
 )";
 
-const Shader& main_shader(const Recipe& recipe) {
-  const PipelineDesc& desc = recipe.desc;
-  return recipe.kernel ? *recipe.kernel : desc.fragment ? desc.fragment : desc.mesh ? desc.mesh : desc.vertex;
+/// Any of its shaders may be the one that a message is about.
+std::string name_of(const Recipe& recipe) {
+  if (recipe.kernel) {
+    return shader::name_of(*recipe.kernel);
+  }
+  std::string name;
+  std::string last;
+  for (const Shader* stage : {&recipe.desc.vertex, &recipe.desc.task, &recipe.desc.mesh, &recipe.desc.fragment}) {
+    if (*stage && shader::name_of(*stage) != last) {
+      last = shader::name_of(*stage);
+      name += (name.empty() ? "" : " + ") + last;
+    }
+  }
+  return name.empty() ? "<no shader>" : name;
 }
 
 bool covers(const PipelineDesc& desc, const shader::Program& program) {
@@ -36,7 +47,7 @@ bool covers(const PipelineDesc& desc, const shader::Program& program) {
 Compiled::Compiled(Workshop& workshop, std::shared_ptr<const Recipe> recipe)
     : workshop_(workshop), recipe_(std::move(recipe)) {
   id = workshop.device.next_id();
-  name = shader::name_of(main_shader(*recipe_));
+  name = name_of(*recipe_);
   streams = count_of(recipe_->desc.streams);
   for (std::uint32_t i = 0; i < std::min(streams, max_vertex_streams); ++i) {
     stream_layouts[i] = {.stride = recipe_->desc.streams[i].stride,

@@ -10,6 +10,7 @@
 
 #include "base/failure.hpp"
 #include "base/numbers.hpp"
+#include "shader/names.hpp"
 
 namespace weft::shader {
 namespace {
@@ -158,7 +159,7 @@ void set_target(glslang::TShader& shader, const Translation& source) {
 }
 
 /// The errors of a log, each as "file:line: text".
-Failure errors_in(std::string_view log, const std::string& path) {
+Failure errors_in(std::string_view log, const Translation& source) {
   std::string message;
   for_each_line(log, [&](std::string_view line) {
     constexpr std::string_view prefix = "ERROR: ";
@@ -169,7 +170,8 @@ Failure errors_in(std::string_view log, const std::string& path) {
     line.remove_prefix(line.starts_with(prefix) ? prefix.size() : 0);
     message += fmt::format("\n{}", line.substr(0, line.find_last_not_of(' ') + 1));
   });
-  return fail(ErrorCode::shader_compilation, "{} does not compile:{}", path, message);
+  return fail(ErrorCode::shader_compilation, "{} does not compile as a {} shader:{}", source.file.path,
+              stage_name(source.stage), message);
 }
 
 /// glslang 12 ends `gl_MeshPrimitivesEXT` with a shading rate even where the source cannot name it, for which a device
@@ -266,12 +268,12 @@ Result<Words> translate(const Translation& source, Dependencies& seen) {
 
   Includer includer(source, seen);
   if (!shader.parse(GetDefaultResources(), default_glsl_version, false, static_cast<EShMessages>(rules), includer)) {
-    return errors_in(shader.getInfoLog(), source.file.path);
+    return errors_in(shader.getInfoLog(), source);
   }
   glslang::TProgram program;
   program.addShader(&shader);
   if (!program.link(static_cast<EShMessages>(rules))) {
-    return errors_in(program.getInfoLog(), source.file.path);
+    return errors_in(program.getInfoLog(), source);
   }
   if (std::string_view(program.getInfoLog()).find("Entry point not found") != std::string_view::npos) {
     return fail(ErrorCode::shader_compilation, "{} has no function '{}'", source.file.path, source.entry);

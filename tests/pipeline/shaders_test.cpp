@@ -340,6 +340,10 @@ TEST_F(Shaders, DescriptionsThatMakeNoPipelineAreRefused) {
   EXPECT_TRUE(fails_with(gpu().pipeline({.vertex = tinted, .mesh = tinted}).status(), mismatch, {"both"}));
   EXPECT_TRUE(fails_with(gpu().pipeline({.task = tinted}).status(), mismatch, {"task"}));
   EXPECT_TRUE(fails_with(gpu().pipeline({.fragment = tinted}).status(), mismatch, {"'tint'", "'uv'"}));
+  PipelineDesc named{.vertex = instanced, .fragment = tinted};
+  named.vertex.path = "first.vert";
+  named.fragment.path = "second.frag";
+  EXPECT_TRUE(fails_with(gpu().pipeline(named).status(), mismatch, {"first.vert + second.frag: no attribute"}));
   EXPECT_TRUE(fails_with(Pipeline().status(), ErrorCode::invalid_handle));
 
   const std::uint32_t line = std::source_location::current().line() + 1;

@@ -95,7 +95,7 @@ TEST(Source, ErrorsNameTheFileAndTheLine) {
   EXPECT_TRUE(fails_with(error_of("a.comp", "#version 450\n#include \"bad.glsl\"\nvoid main() {}"),
                          ErrorCode::shader_compilation, {"bad.glsl:3:", "nothing"}));
   EXPECT_TRUE(fails_with(error_of("b.comp", "#version 450\n#include \"good.glsl\"\nvoid main() {\n oops; }"),
-                         ErrorCode::shader_compilation, {"b.comp:4:", "oops"}));
+                         ErrorCode::shader_compilation, {"as a compute shader", "b.comp:4:", "oops"}));
   EXPECT_TRUE(fails_with(error_of("c.comp", "#version 450\n#include \"absent.glsl\"\n"), ErrorCode::shader_compilation,
                          {"c.comp:2:", "absent.glsl"}));
   EXPECT_TRUE(fails_with(error_of("d.hlsl", "[numthreads(1, 1, 1)]\nvoid main() {\n int a = oops; }"),
