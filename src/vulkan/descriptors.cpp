@@ -35,6 +35,25 @@ VkDescriptorSetLayoutBinding binding_for(const shader::Slot& slot, const Device&
   return {slot.binding, descriptor_type(slot), slot.count, to_vulkan(slot.stages)};
 }
 
+/// Only some formats can be read or written by a shader that does not name the format.
+Status check_unnamed_formats(const shader::Program& program, std::uint32_t group,
+                             std::span<const rhi::Descriptor> descriptors, const Facts& facts) {
+  for (const shader::Slot& slot : std::ranges::equal_range(program.slots, group, {}, &shader::Slot::group)) {
+    const bool unnamed = slot.kind == SlotKind::storage_image && slot.storage_format == Format::undefined;
+    const VkFormatFeatureFlags2 needed = (slot.reads ? VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT : 0) |
+                                         (slot.writes ? VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT : 0);
+    for (const rhi::Descriptor& descriptor : descriptors.first(unnamed ? slot.count : 0)) {
+      const Format format = static_cast<const ImageView*>(descriptor.view)->format;
+      if ((facts.format_features[index_of(format)] & needed) != needed) {
+        return fail(ErrorCode::unsupported, "on this device, the shader must name the format of '{}' to take {}",
+                    slot.names[0], info(format).name);
+      }
+    }
+    descriptors = descriptors.subspan(slot.count);
+  }
+  return {};
+}
+
 }  // namespace
 
 VkShaderStageFlags to_vulkan(shader::Stages stages) {
@@ -185,7 +204,9 @@ Result<SetLayout*> Device::set_layout(std::span<const shader::Slot> slots) {
 
 Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& program, std::uint32_t index,
                                                          std::span<const rhi::Descriptor> descriptors) {
-  SetLayout* layout = static_cast<const NativeProgram&>(program).sets[index];
+  const auto& native = static_cast<const NativeProgram&>(program);
+  WEFT_TRY(check_unnamed_formats(*native.source, index, descriptors, facts_));
+  SetLayout* layout = native.sets[index];
   auto group = std::make_unique<DescriptorSet>(*this);
   WEFT_TRY_SET(group->handle, layout->take(descriptors));
   group->home = layout;

@@ -246,8 +246,11 @@ Status Device::describe_formats() {
   for (unsigned i = 1; i < format_count; ++i) {
     const auto format = static_cast<Format>(i);
     const FormatInfo& texel = weft::info(format);
-    VkFormatProperties properties{};
-    vk_.vkGetPhysicalDeviceFormatProperties(handles_.physical_device, to_vulkan(format), &properties);
+    VkFormatProperties3 wide{.sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3};
+    VkFormatProperties2 query{.sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, .pNext = &wide};
+    vk_.vkGetPhysicalDeviceFormatProperties2(handles_.physical_device, to_vulkan(format), &query);
+    const VkFormatProperties& properties = query.formatProperties;
+    facts_.format_features[i] = wide.optimalTilingFeatures;
     const bool for_vertices_only = !std::has_single_bit(texel.block_bytes);
     const bool turned_off = texel.block_size > 1 && facts_.enabled.core.textureCompressionBC == VK_FALSE;
     const VkFormatFeatureFlags features = for_vertices_only || turned_off ? 0 : properties.optimalTilingFeatures;

@@ -29,6 +29,7 @@ struct Facts {
   VkPhysicalDeviceVulkan13Properties vulkan13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
   VkPhysicalDeviceMeshShaderPropertiesEXT mesh{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT};
   VkPhysicalDeviceMemoryProperties memory{};
+  std::array<VkFormatFeatureFlags2, format_count> format_features{};
   DeviceFeatures enabled{};  ///< Without its extensions.
   /// The user has had no way to turn on what Weft knows nothing of.
   bool only_known_features = false;

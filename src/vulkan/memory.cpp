@@ -176,7 +176,9 @@ std::optional<std::uint32_t> best_memory_type(const VkPhysicalDeviceMemoryProper
     const VkMemoryPropertyFlags flags = memory.memoryTypes[type].propertyFlags;
     const int score = std::popcount(flags & request.preferred);
     if ((request.requirements.memoryTypeBits & (1U << type)) != 0 && (flags & request.required) == request.required &&
-        (flags & excluded) == 0 && score > best_score) {
+        (flags & excluded) == 0 &&
+        request.requirements.size <= memory.memoryHeaps[memory.memoryTypes[type].heapIndex].size &&
+        score > best_score) {
       best = type;
       best_score = score;
     }

@@ -8,7 +8,8 @@
 
 namespace weft::vulkan {
 
-/// The best of the memory types that `request` allows. Lazily allocated memory is taken only if it is asked for.
+/// The best of the memory types that `request` allows and whose heap can hold it. Lazily allocated memory is taken
+/// only if it is asked for.
 std::optional<std::uint32_t> best_memory_type(const VkPhysicalDeviceMemoryProperties& memory,
                                               const MemoryRequest& request);
 

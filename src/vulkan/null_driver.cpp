@@ -222,8 +222,14 @@ void offer_instance_functions(Lookup& lookup) {
   WEFT_OFFER(vkGetPhysicalDeviceQueueFamilyProperties, [](auto, auto* count, auto* out) {
     list({VkQueueFamilyProperties{VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}}}, count, out);
   });
-  WEFT_OFFER(vkGetPhysicalDeviceFormatProperties,
-             [](auto, auto format, auto* out) { *out = format_properties(format); });
+  WEFT_OFFER(vkGetPhysicalDeviceFormatProperties2, [](auto, auto format, VkFormatProperties2* out) {
+    out->formatProperties = format_properties(format);
+    if (auto* wide = static_cast<VkFormatProperties3*>(out->pNext)) {
+      wide->optimalTilingFeatures = out->formatProperties.optimalTilingFeatures |
+                                    VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT |
+                                    VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
+    }
+  });
   WEFT_OFFER(vkGetPhysicalDeviceImageFormatProperties, [](auto, auto, auto, auto, auto, auto,
                                                           VkImageFormatProperties* out) {
     *out = {

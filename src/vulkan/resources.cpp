@@ -224,6 +224,7 @@ Result<std::unique_ptr<rhi::View>> NativeImage::create_view(const rhi::ViewDesc&
                                    .format = to_vulkan(shape.format),
                                    .subresourceRange = subresources(aspects, wanted.range)};
   auto view = std::make_unique<ImageView>(device);
+  view->format = shape.format;
   view->layout = wanted.usage == Usage::storage || desc().storage_only ? Layout::storage : Layout::read_only;
   WEFT_TRY(WEFT_VK_CREATE(view->handle, device.vk(), vkCreateImageView, info));
   return view;

@@ -36,6 +36,7 @@ class ImageView final : public rhi::View {
   using View::View;
   Owned<VkImageView, &Functions::vkDestroyImageView> handle;
   Layout layout = Layout::read_only;  ///< What shaders find it in.
+  Format format = Format::undefined;
 };
 
 class NativeImage final : public rhi::Image, public Nameable {

@@ -226,6 +226,11 @@ void set_up_devices() {
       }
     }
   };
+  functions.vkGetPhysicalDeviceFormatProperties2 = [](auto device, auto format, VkFormatProperties2* out) {
+    null_functions.vkGetPhysicalDeviceFormatProperties2(device, format, out);
+    static_cast<VkFormatProperties3*>(out->pNext)->optimalTilingFeatures &=
+        ~VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT;
+  };
   functions.vkGetPhysicalDeviceQueueFamilyProperties = [](auto device, auto* count, auto* out) {
     list(device_at(device).families, count, out);
   };

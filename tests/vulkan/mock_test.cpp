@@ -109,6 +109,20 @@ TEST_F(Selection, ThePortabilitySubsetIsTurnedOnAndKeptTo) {
                          {"mutableComparisonSamplers"}));
 }
 
+TEST_F(Mock, StorageImagesWithoutAFormatAreUsedOnlyAsTheDeviceAllows) {
+  Gpu gpu = open();
+  const auto run = [&](const std::string& statement) {
+    Frame frame = gpu.frame();
+    Image image = frame.import(gpu.image("image", {Format::rg16_float}));
+    const Shader shader =
+        Shader::hlsl("RWTexture2D<float2> cells; [numthreads(1, 1, 1)] void main() {" + statement + "}");
+    frame.dispatch("run", gpu.kernel(KernelDesc{shader}), {{"cells", image}});
+    return frame.submit();
+  };
+  EXPECT_OK(run("cells[uint2(0, 0)] = 1;"));
+  EXPECT_TRUE(fails_with(run("cells[uint2(0, 0)] += 1;"), ErrorCode::unsupported, {"'run'", "'cells'", "rg16_float"}));
+}
+
 // Memory.
 
 using Memory = Mock;
@@ -156,6 +170,26 @@ TEST_F(Memory, ThePlainAllocatorAlignsAndNeverOverlaps) {
     allocator->free(allocation.first);
   }
   EXPECT_EQ(driver.gpu.alive().count("vkAllocateMemory"), 1);
+}
+
+TEST_F(Memory, NoDriverIsAskedForMoreThanAHeapHolds) {
+  const Gpu gpu = open();
+  vulkan::Allocation made;
+  EXPECT_EQ(vulkan::plain_allocator(vulkan::handles(gpu)).value()->allocate({{VkDeviceSize{1} << 41U, 1, ~0U}}, made),
+            VK_ERROR_OUT_OF_DEVICE_MEMORY);
+  EXPECT_EQ(driver.calls["vkAllocateMemory"], 0);
+}
+
+TEST_F(Memory, TheUsersBufferIsNotWrittenBeyondItsEnd) {
+  Gpu gpu = open();
+  const ObjectPtr object = driver.gpu.create("the user's buffer");
+  const VkBufferCreateInfo info{.size = 6,
+                                .usage = VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+  Frame frame = gpu.frame();
+  Buffer odd = frame.import(vulkan::wrap(gpu, "odd", reinterpret_cast<VkBuffer>(object->handle), info,
+                                         [this, object] { driver.gpu.destroy(object); }));
+  frame.upload("all", odd, std::array<std::uint16_t, 3>{});
+  EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::invalid_command, {"'odd'", "whole words"}));
 }
 
 TEST_F(Memory, ImagesFillWholePagesAndWhatCannotExistHasNoBytes) {
