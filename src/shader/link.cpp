@@ -215,6 +215,14 @@ std::vector<std::string> unused_among(std::span<const std::string> declared, con
   return {unused.begin(), unused.end()};
 }
 
+std::uint32_t end_of(std::span<const Varying> varyings) {
+  std::uint32_t end = 0;
+  for (const Varying& varying : varyings) {
+    end = std::max(end, varying.location + varying.locations);
+  }
+  return end;
+}
+
 }  // namespace
 
 Result<Program> link(std::vector<Reflection> stages, std::span<const std::string> declared,
@@ -235,7 +243,7 @@ Result<Program> link(std::vector<Reflection> stages, std::span<const std::string
   program.unused_names = unused_among(declared, program);
   drop_shared_aliases(program);
 
-  program.group_size = stages[0].group_size;
+  program.group_size = stages[0].demands.group_size;
   for (Reflection& stage : stages) {
     if (stage.stage == Stages::vertex) {
       program.inputs = locations_of(stage.inputs);
@@ -246,7 +254,9 @@ Result<Program> link(std::vector<Reflection> stages, std::span<const std::string
       program.outputs = locations_of(stage.outputs);
       program.discards = may_discard(stage.binary);
     }
-    program.modules.push_back({stage.stage, stage.entry, stage.binary.words()});
+    stage.demands.input_locations = end_of(stage.inputs);
+    stage.demands.output_locations = end_of(stage.outputs);
+    program.modules.push_back({stage.stage, stage.entry, stage.binary.words(), stage.demands});
   }
   return program;
 }

@@ -82,10 +82,17 @@ class Reflector {
     const auto size = [&](std::uint32_t axis) {
       return std::max(cross_.get_execution_mode_argument(spv::ExecutionModeLocalSize, axis), 1U);
     };
-    result_.group_size = {size(0), size(1), size(2)};
+    result_.demands = {.group_size = {size(0), size(1), size(2)},
+                       .vertices = cross_.get_execution_mode_argument(spv::ExecutionModeOutputVertices),
+                       .primitives = cross_.get_execution_mode_argument(spv::ExecutionModeOutputPrimitivesEXT)};
     for (const Instruction& global : binary_.globals()) {
-      if (is_slot(global) && uses_.contains(global.result)) {
+      if (!uses_.contains(global.result)) {
+        continue;
+      }
+      if (is_slot(global)) {
         WEFT_TRY(add_slot(global));
+      } else if (storage_of(global) == spv::StorageClassWorkgroup) {
+        result_.demands.shared_bytes += packed_size(cross_.get_type(binary_.definition(global.type).operands[1]));
       }
     }
     for (const Id id : std::span(entry.operands).subspan(interface_start(entry))) {
@@ -99,6 +106,21 @@ class Reflector {
   [[nodiscard]] std::uint32_t length(const SPIRType& type, std::size_t dimension) const {
     return type.array_size_literal[dimension] ? type.array[dimension]
                                               : binary_.constant(type.array[dimension]).value_or(0);
+  }
+
+  /// The bytes of a value without padding, or 4 GiB if it has more.
+  [[nodiscard]] std::uint64_t packed_size(const SPIRType& type) const {
+    std::uint64_t bytes = 0;
+    if (!type.array.empty()) {
+      bytes = length(type, type.array.size() - 1) * packed_size(cross_.get_type(type.parent_type));
+    } else if (type.basetype == SPIRType::Struct) {
+      for (const Id member : type.member_types) {
+        bytes += packed_size(cross_.get_type(member));
+      }
+    } else {
+      bytes = std::uint64_t{type.basetype == SPIRType::Boolean ? 4 : type.width / 8} * type.vecsize * type.columns;
+    }
+    return std::min(bytes, std::uint64_t{1} << 32U);
   }
 
   Status add_slot(const Instruction& variable) {

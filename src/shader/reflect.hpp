@@ -45,7 +45,7 @@ struct Reflection {
   std::vector<StageSlot> slots;
   std::vector<Varying> inputs;
   std::vector<Varying> outputs;
-  Extent group_size{};
+  Demands demands{};  ///< Without its locations, which are known once it is linked.
 };
 
 /// What SPIR-V calls a storage image's format; unknown if it has no name for it.

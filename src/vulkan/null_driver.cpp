@@ -82,6 +82,10 @@ constexpr VkPhysicalDeviceProperties properties{.apiVersion = VK_API_VERSION_1_3
                                                            .maxPerStageDescriptorStorageImages = many,
                                                            .maxVertexInputAttributes = 32,
                                                            .maxVertexInputBindingStride = 2048,
+                                                           .maxVertexOutputComponents = 128,
+                                                           .maxFragmentInputComponents = 128,
+                                                           .maxFragmentOutputAttachments = limits::color_targets,
+                                                           .maxComputeSharedMemorySize = 65536,
                                                            .maxComputeWorkGroupCount = {65535, 65535, 65535},
                                                            .maxComputeWorkGroupInvocations = 1024,
                                                            .maxComputeWorkGroupSize = {1024, 1024, 64},
@@ -117,6 +121,19 @@ void get_properties(VkPhysicalDeviceProperties2* out) {
       more.framebufferIntegerColorSampleCounts = sample_counts;
     } else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES) {
       reinterpret_cast<VkPhysicalDeviceVulkan13Properties*>(link)->maxBufferSize = memory_bytes;
+    } else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT) {
+      // The least that the extension allows.
+      *reinterpret_cast<VkPhysicalDeviceMeshShaderPropertiesEXT*>(link) = {.sType = link->sType,
+                                                                           .pNext = link->pNext,
+                                                                           .maxTaskWorkGroupInvocations = 128,
+                                                                           .maxTaskWorkGroupSize = {128, 128, 128},
+                                                                           .maxTaskSharedMemorySize = 32768,
+                                                                           .maxMeshWorkGroupInvocations = 128,
+                                                                           .maxMeshWorkGroupSize = {128, 128, 128},
+                                                                           .maxMeshSharedMemorySize = 28672,
+                                                                           .maxMeshOutputComponents = 128,
+                                                                           .maxMeshOutputVertices = 256,
+                                                                           .maxMeshOutputPrimitives = 256};
     }
   }
 }

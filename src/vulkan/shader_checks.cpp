@@ -108,15 +108,54 @@ Status check_slot_counts(const shader::Program& source, const VkPhysicalDeviceLi
   return {};
 }
 
-Status check_group_size(Extent size, const VkPhysicalDeviceLimits& limits) {
-  const auto& most = limits.maxComputeWorkGroupSize;
-  if (size.width > most[0] || size.height > most[1] || size.depth > most[2] ||
-      std::uint64_t{size.width} * size.height * size.depth > limits.maxComputeWorkGroupInvocations) {
+/// The most that a stage may demand.
+struct Room {
+  std::span<const std::uint32_t> group_size{};  ///< Empty for a stage without work groups.
+  std::uint32_t threads = 0;
+  std::uint32_t shared_bytes = 0;
+  std::uint32_t input_components = ~0U;
+  std::uint32_t output_components = ~0U;
+};
+
+Room room_for(Stages stage, const Facts& facts) {
+  const VkPhysicalDeviceLimits& most = facts.properties.limits;
+  const VkPhysicalDeviceMeshShaderPropertiesEXT& mesh = facts.mesh;
+  switch (stage) {
+    case Stages::vertex: return {.output_components = most.maxVertexOutputComponents};
+    case Stages::fragment:
+      return {.input_components = most.maxFragmentInputComponents,
+              .output_components = 4 * most.maxFragmentOutputAttachments};
+    case Stages::task:
+      return {mesh.maxTaskWorkGroupSize, mesh.maxTaskWorkGroupInvocations, mesh.maxTaskSharedMemorySize};
+    case Stages::mesh:
+      return {mesh.maxMeshWorkGroupSize, mesh.maxMeshWorkGroupInvocations, mesh.maxMeshSharedMemorySize, 0,
+              mesh.maxMeshOutputComponents};
+    default:
+      return {most.maxComputeWorkGroupSize, most.maxComputeWorkGroupInvocations, most.maxComputeSharedMemorySize};
+  }
+}
+
+Status check_demands(const shader::Module& module, const Facts& facts) {
+  const shader::Demands& demands = module.demands;
+  const Room room = room_for(module.stage, facts);
+  const Extent size = demands.group_size;
+  if (const auto most = room.group_size;
+      !most.empty() && (size.width > most[0] || size.height > most[1] || size.depth > most[2] ||
+                        std::uint64_t{size.width} * size.height * size.depth > room.threads)) {
     return fail(ErrorCode::unsupported,
                 "a work group of {}x{}x{} is beyond this device's {}x{}x{}, or {} threads in all", size.width,
-                size.height, size.depth, most[0], most[1], most[2], limits.maxComputeWorkGroupInvocations);
+                size.height, size.depth, most[0], most[1], most[2], room.threads);
   }
-  return {};
+  const auto check = [&](std::uint64_t wanted, std::uint32_t most, std::string_view what) {
+    return wanted <= most ? Status{}
+                          : fail(ErrorCode::unsupported, "the {} shader has {} {}, and this device allows {}",
+                                 shader::stage_name(module.stage), wanted, what, most);
+  };
+  WEFT_TRY(check(demands.shared_bytes, room.shared_bytes, "bytes of shared memory"));
+  WEFT_TRY(check(demands.input_locations, room.input_components / 4, "input locations"));
+  WEFT_TRY(check(demands.output_locations, room.output_components / 4, "output locations"));
+  WEFT_TRY(check(demands.vertices, facts.mesh.maxMeshOutputVertices, "vertices"));
+  return check(demands.primitives, facts.mesh.maxMeshOutputPrimitives, "primitives");
 }
 
 }  // namespace
@@ -124,9 +163,7 @@ Status check_group_size(Extent size, const VkPhysicalDeviceLimits& limits) {
 Status check_shaders(const shader::Program& program, const Device& device) {
   for (const shader::Module& module : program.modules) {
     WEFT_TRY(check_features(program, module, device));
-    if (module.stage == Stages::compute) {
-      WEFT_TRY(check_group_size(program.group_size, device.limits()));
-    }
+    WEFT_TRY(check_demands(module, device.facts()));
   }
   return check_slot_counts(program, device.limits());
 }
