@@ -258,7 +258,7 @@ Status GroupCache::find(const Build& build, std::uint32_t index, const Entry* en
   auto found = groups_.find(key_);
   if (found == groups_.end()) [[unlikely]] {
     WEFT_TRY_SET(Pin made, create(build, index, entries, uniforms, objects));
-    found = groups_.emplace(key_, Cached{std::move(made)}).first;
+    found = groups_.emplace(key_, Cached{std::move(made), frame_}).first;
   }
   recent_[Hash{}(key_) >> (64 - recent_bits)] = &*found;
   found->second.last_used = frame_;
@@ -283,7 +283,9 @@ Result<GroupCache::Pin> GroupCache::create(const Build& build, std::uint32_t ind
 
 void GroupCache::sweep() {
   const std::size_t released = std::erase_if(groups_, [&](const auto& entry) {
-    return entry.second.last_used + frames_kept_idle < frame_ && entry.second.group.use_count() == 1;
+    const Cached& cached = entry.second;
+    // One that was made under this frame's number has never been submitted.
+    return (cached.made == frame_ || cached.last_used + frames_kept_idle < frame_) && cached.group.use_count() == 1;
   });
   if (released != 0) {
     std::ranges::fill(recent_, nullptr);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "graph/command.hpp"
@@ -50,10 +51,10 @@ class GroupCache {
   bool recall(const Build& build, std::uint32_t index, const Entry* entries, rhi::BufferSpot uniforms,
               rhi::Resource* const* resources, GroupBinding& binding);
 
-  /// Starts the graph's frame number `frame`, and now and then releases the groups that have long been idle.
+  /// Starts the graph's frame number `frame`, and now and then releases the groups that have long been idle. A number
+  /// comes again after a frame that failed.
   void advance(std::uint64_t frame) {
-    frame_ = frame;
-    if (frame >= next_sweep_) [[unlikely]] {
+    if (std::exchange(frame_, frame) == frame || frame >= next_sweep_) [[unlikely]] {
       sweep();
     }
   }
@@ -68,6 +69,7 @@ class GroupCache {
   };
   struct Cached {
     Pin group;
+    std::uint64_t made = 0;
     std::uint64_t last_used = 0;
   };
 
