@@ -178,6 +178,8 @@ class Encoder {
 
   /// Null, and the frame has failed, unless it is declared for `access` and has `least` bytes at an aligned offset.
   Span buffer(const BufferRef& reference, Access access, std::uint64_t least, std::uint32_t alignment, Where where);
+  /// Whether a buffer's last word is all there, as it is in any but the user's own. If not, the frame fails.
+  bool whole_words(const rhi::Buffer& native, std::uint64_t handle, Where where);
   std::optional<rhi::ImageRegion> region(Image image, Access access, const Region& part, Where where);
   Span rows_in(const BufferRef& reference, Access access, Image image, const rhi::ImageRegion& texels,
                std::uint32_t& row_bytes, Where where);

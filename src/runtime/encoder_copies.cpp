@@ -131,6 +131,16 @@ Encoder::Span Encoder::rows_in(const BufferRef& reference, Access access, Image 
   return buffer(reference, access, rows.buffer_bytes(), info_->limits.copy_alignment, where);
 }
 
+bool Encoder::whole_words(const rhi::Buffer& native, std::uint64_t handle, Where where) {
+  if (const std::uint64_t bytes = native.desc().bytes; bytes % 4 != 0) {
+    fail_resource(handle,
+                  make_error(ErrorCode::invalid_command,
+                             "was wrapped with {} bytes, but copies and clears work in whole words of 4", bytes),
+                  where);
+  }
+  return !failed();
+}
+
 void Encoder::copy_buffer(const BufferRef& source, Buffer target, BufferCopy part, Where where) {
   BufferRef shifted = source;
   shifted.offset += std::min(part.from, limits::resource_bytes + 4);
@@ -144,6 +154,10 @@ void Encoder::copy_buffer(const BufferRef& source, Buffer target, BufferCopy par
   }
   const Span to = buffer({target, part.to}, Access::copy_dst, bytes, 4, where);
   if (failed() || bytes == 0) {
+    return;
+  }
+  if (bytes % 4 != 0 &&
+      (!whole_words(*from.spot.buffer, source.bits, where) || !whole_words(*to.spot.buffer, target.bits, where))) {
     return;
   }
   // Buffers are padded to whole words, so a copy may be rounded up where that writes only padding.
@@ -204,7 +218,7 @@ void Encoder::copy_to_buffer(Image source, const BufferRef& target, const Region
 
 void Encoder::clear_buffer(Buffer target, std::uint32_t value, Where where) {
   const Span whole = buffer(target, Access::copy_dst, 0, 1, where);
-  if (!failed()) {
+  if (!failed() && whole_words(*whole.spot.buffer, target.bits, where)) {
     list_->clear_buffer(*whole.spot.buffer, value);
   }
 }

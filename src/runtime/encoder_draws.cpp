@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "graph/targets.hpp"
+#include "rhi/drivers.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/encoder.hpp"
 
@@ -36,7 +37,7 @@ inline std::uint64_t vertex_bytes(Build::Stream layout, const DrawCall& call) {
   }
   const std::uint64_t end = layout.per_instance ? std::uint64_t{call.first_instance} + call.instances
                                                 : std::uint64_t{call.first} + call.count;
-  return (end - 1) * layout.stride + 1;
+  return (end - 1) * layout.stride + layout.reach;
 }
 
 DrawCall restore_draw(const Command& command, std::uint64_t stamp) {
@@ -251,6 +252,12 @@ void Encoder::check_indirect(const DrawCall& call, CheckedCall& checked, Where w
                                                              sizeof(Extent)};
   if (call.draw_count && !info_->features.indirect_count) {
     fail(ErrorCode::unsupported, where, "{} cannot take the number of draws from a buffer", info_->name);
+  }
+  if (checked.kind == rhi::DrawKind::indexed && checked.indices.offset != 0 && rhi::is_lavapipe_22(*info_)) {
+    fail(ErrorCode::unsupported, where,
+         "{} ignores the offset of indices in an indirect draw: give it a whole buffer of indices, not frame data, "
+         "and put the first index in the record",
+         info_->driver);
   }
   checked.draws = call.draws;
   checked.records =

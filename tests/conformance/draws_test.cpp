@@ -1,6 +1,7 @@
 // Every kind of draw and dispatch.
 
 #include "conformance/conformance.hpp"
+#include "rhi/drivers.hpp"
 
 namespace weft::test {
 namespace {
@@ -141,6 +142,20 @@ TEST_F(Draws, Indirect) {
       gpu().static_buffer("records", std::array<IndirectIndexedDraw, 2>{{{1, 1, 1, 1, 0}, {1, 1, 0, 0, 1}}});
   expect_row({.indices = order, .indirect = records, .draws = 2}, {0, 0, 0, 4, 101, 0, 0, 0});
   expect_row({.indices = order, .indirect = records, .draws = 0}, Words(8));
+}
+
+TEST_F(Draws, IndirectFromTheMiddleOfItsIndicesOrRefused) {
+  const StaticBuffer order = gpu().static_buffer("order", Words{0, 2});
+  const StaticBuffer records = gpu().static_buffer("records", bytes_of(IndirectIndexedDraw{1, 1}));
+  const DrawCall call{.vertices = {points, shifts}, .indices = {order, 4}, .indirect = records};
+  if (!rhi::is_lavapipe_22(gpu().info())) {
+    expect_row(call, {0, 0, 3, 0, 0, 0, 0, 0});
+    return;
+  }
+  Frame frame = gpu().frame();
+  Image row = frame.image("row", {Format::r32_uint, {8, 1}});
+  frame.draw("shifted", {.color = {{row, clear()}}, .side_effect = true}, dots, {}, call);
+  EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"shifted", "first index"}));
 }
 
 TEST_F(Draws, IndirectWithACountFromTheGpu) {

@@ -226,6 +226,20 @@ TEST_F(Misuse, DrawsThatLeaveTheirBuffers) {
   draw({.count = 3, .vertices = {BufferRef(corners, 4096)}});
   expect(range_out_of_bounds, "draw", "corners");
 
+  draw({.count = 4, .vertices = {corners}});
+  expect(range_out_of_bounds, "draw", "corners");
+
+  // Only the last number of the last vertex is missing.
+  draw({.count = 3, .vertices = {BufferRef(corners, 4)}});
+  expect(range_out_of_bounds, "draw", "corners", "48 are needed");
+
+  frame().raster("again", {.color = {picture}, .depth = clear_depth()}, {}, [&](Draw& commands) {
+    commands.pipeline(pipeline);
+    commands.draw({.count = 2, .vertices = {BufferRef(corners, 4)}});
+    faulty(commands).draw({.count = 3, .vertices = {BufferRef(corners, 4)}});
+  });
+  expect(range_out_of_bounds, "again", "corners");
+
   draw({.count = 3, .first = 2, .vertices = {corners}, .indices = words});
   expect(range_out_of_bounds, "draw", "words");
 
@@ -254,6 +268,26 @@ TEST_F(Misuse, CallbacksThatFail) {
 
   faulty().pass("throws", {}, {update(words)}, [](Commands&) { throw 5; });
   expect(callback_failed, "throws", "");
+}
+
+TEST_F(Misuse, FramesThatAllFailHoldNoMoreAndMoreObjects) {
+  const Kernel adder = add();
+  ASSERT_OK(frame().submit());
+  std::vector<std::uint64_t> objects;
+  for (std::size_t size = 1; size <= 20; ++size) {
+    Frame next = gpu().frame();
+    Buffer result = next.buffer("result", 4);
+    const Data source = next.data(Words(size));
+    next.pass("gives up", {.side_effect = true}, {overwrite(result)}, [&](Commands& commands) {
+      commands.pipeline(adder);
+      commands.bind({{"source", source}, {"result", result}, {"amount", 1U}});
+      commands.dispatch(threads(1));
+      commands.fail("no");
+    });
+    EXPECT_TRUE(fails_with(next.submit(), callback_failed));
+    objects.push_back(gpu().stats().objects);
+  }
+  EXPECT_LE(objects.back(), objects[2]);
 }
 
 TEST_F(Misuse, AFailedFrameLeavesItsWindowUsable) {
