@@ -250,6 +250,7 @@ TEST(Varyings, AMeshShaderGivesOneForEachVertex) {
   ASSERT_OK(program);
   EXPECT_THAT(listing(program->modules[1]), HasSubstr("%tint Location 1"));
   EXPECT_EQ(program->group_size.width, 3);
+  EXPECT_THAT(program->modules[0].demands, FieldsAre(Extent{3, 1, 1}, 0, 0, 2, 3, 1));
   EXPECT_TRUE(program->discards);
 }
 
