@@ -8,18 +8,24 @@
 
 namespace weft::d3d12::vkd3d {
 
-/// One of vkd3d's libraries. It is opened on demand, so that programs start where it is not installed.
+/// A library of vkd3d's, or beneath it. It is opened on demand, so that programs start where it is not installed.
 class Library {
  public:
   /// It stays loaded for good, since the user may hold a device for longer.
   explicit Library(const char* file) : file_(file), handle_(dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE)) {}
+
+  /// Null if it lacks the function.
+  template <class Function>
+  Function find(const char* name) const {
+    return handle_ ? reinterpret_cast<Function>(dlsym(handle_.get(), name)) : nullptr;
+  }
 
   template <class Function>
   Status load(Function& function, const char* name) const {
     if (!handle_) {
       return fail(ErrorCode::no_device, "Direct3D 12 needs vkd3d 2.1 here, and {} cannot be loaded", file_);
     }
-    function = reinterpret_cast<Function>(dlsym(handle_.get(), name));
+    function = find<Function>(name);
     if (function == nullptr) {
       return fail(ErrorCode::no_device, "Direct3D 12 needs vkd3d 2.1 here, and {} lacks {}", file_, name);
     }

@@ -1,6 +1,7 @@
 #include "d3d12/platform.hpp"
 #include "d3d12/vkd3d_compiler.hpp"
 #include "d3d12/vkd3d_library.hpp"
+#include "d3d12/vkd3d_vulkan.hpp"
 #include "rhi/rules.hpp"
 #include "vulkan/instance.hpp"
 #include "vulkan/selection.hpp"
@@ -44,12 +45,15 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL lending_loader(VkInstance instance, con
   if (name == std::string_view("vkDestroyInstance")) {
     return reinterpret_cast<PFN_vkVoidFunction>(keep_instance);
   }
+  if (name == std::string_view("vkGetDeviceProcAddr")) {
+    return reinterpret_cast<PFN_vkVoidFunction>(vkd3d::mending_loader);
+  }
   return current_loan->vk.loader(instance, name);
 }
 
 class Vkd3d final : public Platform {
  public:
-  explicit Vkd3d(rhi::Device& log) : log_(&log), instance_(vk_, log) {}
+  explicit Vkd3d(rhi::Device& log) : log_(&log), instance_(vk_, log, vkd3d::excused_warning) {}
 
   Status create(const GpuOptions& options) {
     WEFT_TRY(load());

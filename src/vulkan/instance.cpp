@@ -19,12 +19,14 @@ constexpr std::array<LayerSetting, 2> validation_settings{{
 VKAPI_ATTR VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                                           VkDebugUtilsMessageTypeFlagsEXT /*types*/,
                                           const VkDebugUtilsMessengerCallbackDataEXT* data, void* user) {
-  auto& device = *static_cast<rhi::Device*>(user);
+  const auto& [log, excused] = *static_cast<const Listener*>(user);
+  rhi::Device& device = *log;
   const std::string_view id = data->pMessageIdName != nullptr ? data->pMessageIdName : "";
   const std::string_view text = data->pMessage != nullptr ? data->pMessage : "";
   // One pipeline serves any pass, such as one with only a depth target. Vulkan discards the outputs that are left over.
   // With NVIDIA's driver, the device is asked for a video function of the instance, which Weft knows nothing of.
   if (id == "Loader Message" || id.starts_with("Undefined-Value-ShaderOutputNotConsumed") ||
+      (!excused.empty() && id.ends_with(excused)) ||
       (id == "WARNING-vkGetDeviceProcAddr-device" && text.find("Video") != std::string_view::npos)) {
     device.log(Severity::info, text);
   } else {
@@ -34,13 +36,13 @@ VKAPI_ATTR VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlagBitsEXT
   return VK_FALSE;
 }
 
-VkDebugUtilsMessengerCreateInfoEXT messenger_info(rhi::Device& log) {
+VkDebugUtilsMessengerCreateInfoEXT messenger_info(Listener& listener) {
   return {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
           .messageSeverity =
               VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
           .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
           .pfnUserCallback = on_message,
-          .pUserData = &log};
+          .pUserData = &listener};
 }
 
 Status check_version(const Functions& vk) {
@@ -146,7 +148,7 @@ Status Instance::create(const CreateOptions& options, bool validate) {
   const VkValidationFeaturesEXT older_settings{.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
                                                .enabledValidationFeatureCount = 1,
                                                .pEnabledValidationFeatures = &synchronization};
-  VkDebugUtilsMessengerCreateInfoEXT messenger = messenger_info(*log_);
+  VkDebugUtilsMessengerCreateInfoEXT messenger = messenger_info(listener_);
   if (has_name(offered, layer_settings_extension)) {
     messenger.pNext = &settings;
   } else if (has(VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME)) {
@@ -191,7 +193,7 @@ Status Instance::listen() {
   if (!has(VK_EXT_DEBUG_UTILS_EXTENSION_NAME)) {
     return fail(ErrorCode::unsupported, "validation needs an instance with {}", VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
   }
-  const VkDebugUtilsMessengerCreateInfoEXT info = messenger_info(*log_);
+  const VkDebugUtilsMessengerCreateInfoEXT info = messenger_info(listener_);
   VkDebugUtilsMessengerEXT messenger = VK_NULL_HANDLE;
   WEFT_TRY(WEFT_VK(*vk_, vkCreateDebugUtilsMessengerEXT, vk_->instance, &info, nullptr, &messenger));
   messenger_ = messenger;

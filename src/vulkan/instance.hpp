@@ -9,11 +9,17 @@
 
 namespace weft::vulkan {
 
+/// Where validation's messages go.
+struct Listener {
+  rhi::Device* log = nullptr;
+  std::string_view excused;
+};
+
 /// A Vulkan instance, Weft's or the user's, and the way from its validation to a device's log.
 class Instance {
  public:
-  /// Fills `vk`, and logs to `log`. Both outlive it.
-  Instance(Functions& vk, rhi::Device& log) : vk_(&vk), log_(&log) {}
+  /// Fills `vk`, and logs to `log`. Both outlive it. A warning whose id ends in `excused` is only information.
+  Instance(Functions& vk, rhi::Device& log, std::string_view excused = {}) : vk_(&vk), listener_{&log, excused} {}
   Instance(const Instance&) = delete;
   Instance(Instance&&) = delete;
   Instance& operator=(const Instance&) = delete;
@@ -32,7 +38,7 @@ class Instance {
   Status listen();
 
   Functions* vk_;
-  rhi::Device* log_;
+  Listener listener_;
   bool owned_ = false;
   VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;
   std::vector<std::string> extensions_;

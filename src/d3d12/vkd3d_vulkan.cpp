@@ -1,0 +1,68 @@
+#include "d3d12/vkd3d_vulkan.hpp"
+
+#include <vector>
+
+#include "d3d12/vkd3d_library.hpp"
+
+namespace weft::d3d12::vkd3d {
+namespace {
+
+/// The loader's own entry points, which every loader has, and which serve every device.
+struct Loader {
+  PFN_vkGetDeviceProcAddr get = nullptr;
+  PFN_vkCreateRenderPass create_render_pass = nullptr;
+  PFN_vkCreateImageView create_image_view = nullptr;
+};
+
+const Loader& loader() {
+  static const Loader functions = [] {
+    const Library library("libvulkan.so.1");
+    return Loader{library.find<PFN_vkGetDeviceProcAddr>("vkGetDeviceProcAddr"),
+                  library.find<PFN_vkCreateRenderPass>("vkCreateRenderPass"),
+                  library.find<PFN_vkCreateImageView>("vkCreateImageView")};
+  }();
+  return functions;
+}
+
+/// It stores depth and stencil that are read-only, which is a write that races with shaders' reads.
+VKAPI_ATTR VkResult VKAPI_CALL create_render_pass(VkDevice device, const VkRenderPassCreateInfo* info,
+                                                  const VkAllocationCallbacks* allocator, VkRenderPass* pass) {
+  std::vector attachments(info->pAttachments, info->pAttachments + info->attachmentCount);
+  for (VkAttachmentDescription& attachment : attachments) {
+    const VkImageLayout layout = attachment.initialLayout;
+    const bool both = layout == VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL;
+    if (both || layout == VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL) {
+      attachment.storeOp = VK_ATTACHMENT_STORE_OP_NONE;
+    }
+    if (both || layout == VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL) {
+      attachment.stencilStoreOp = VK_ATTACHMENT_STORE_OP_NONE;
+    }
+  }
+  VkRenderPassCreateInfo mended = *info;
+  mended.pAttachments = attachments.data();
+  return loader().create_render_pass(device, &mended, allocator, pass);
+}
+
+/// It gives a view that is no array all the layers of its image.
+VKAPI_ATTR VkResult VKAPI_CALL create_image_view(VkDevice device, const VkImageViewCreateInfo* info,
+                                                 const VkAllocationCallbacks* allocator, VkImageView* view) {
+  VkImageViewCreateInfo mended = *info;
+  if (info->viewType == VK_IMAGE_VIEW_TYPE_2D || info->viewType == VK_IMAGE_VIEW_TYPE_CUBE) {
+    mended.subresourceRange.layerCount = info->viewType == VK_IMAGE_VIEW_TYPE_CUBE ? 6 : 1;
+  }
+  return loader().create_image_view(device, &mended, allocator, view);
+}
+
+}  // namespace
+
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL mending_loader(VkDevice device, const char* name) {
+  if (name == std::string_view("vkCreateRenderPass")) {
+    return reinterpret_cast<PFN_vkVoidFunction>(create_render_pass);
+  }
+  if (name == std::string_view("vkCreateImageView")) {
+    return reinterpret_cast<PFN_vkVoidFunction>(create_image_view);
+  }
+  return loader().get(device, name);
+}
+
+}  // namespace weft::d3d12::vkd3d
