@@ -16,8 +16,9 @@ std::array<float, 2> place_of(std::uint32_t draw) {
   return {static_cast<float>(draw % 128) / 64 - 1, static_cast<float>(draw / 128 % 128) / 64 - 1};
 }
 
-/// Sprites have no buffers. Meshes are indexed, lie in one pair of buffers, and have a matrix each.
-enum class Kind : std::uint8_t { sprites, meshes };
+/// Sprites have no buffers. Meshes are indexed, lie in one pair of buffers, and have a matrix each;
+/// with `calls`, Weft is given those buffers anew in each draw, and the baseline still binds them once.
+enum class Kind : std::uint8_t { sprites, meshes, calls };
 
 struct Vertex {
   std::array<float, 2> position;
@@ -88,6 +89,13 @@ class WeftDraws {
       draw_part(scene.draws, draw.part(), draw.parts(), material, [&](std::uint32_t i) {
         draw.bind({{"place", place_of(i)}});
         draw.draw(3);
+      });
+    } else if (scene.kind == Kind::meshes) {
+      draw.pipeline(mesh_);
+      draw.geometry({vertices_}, indices_);
+      draw_part(scene.draws, draw.part(), draw.parts(), material, [&](std::uint32_t i) {
+        draw.bind({{"transform", scene.transforms[i]}});
+        draw.draw_indexed(3, i % 2 * 3);
       });
     } else {
       draw.pipeline(mesh_);
@@ -235,6 +243,7 @@ void bench_draws(Bench& bench) {
   heading("Draws, CPU");
   compare_draws(bench, Kind::sprites, "sprites");
   compare_draws(bench, Kind::meshes, "meshes");
+  compare_draws(bench, Kind::calls, "DrawCalls");
 }
 
 }  // namespace weft::bench

@@ -177,6 +177,14 @@ class Draw : public Commands {
   /// Draws without buffers.
   void draw(std::uint32_t vertices, std::uint32_t instances = 1, Where where = Where::current());
 
+  /// Sets the buffers of `draw_indexed` for the rest of the callback: one for each of the pipeline's streams, and the
+  /// indices. They are checked when they are drawn from.
+  void geometry(List<BufferRef> vertices, const BufferRef& indices, IndexType index_type = IndexType::u32,
+                Where where = Where::current());
+  /// Draws one instance from those buffers. It is the cheapest way to draw many meshes that share them.
+  void draw_indexed(std::uint32_t count, std::uint32_t first = 0, std::int32_t vertex_offset = 0,
+                    Where where = Where::current());
+
   /// Maps clip space to `area`, and its depths to the range from `min_depth` to `max_depth`.
   void viewport(Rect area, float min_depth = 0, float max_depth = 1);
   /// Limits drawing to `area`, as far as it lies in the target.

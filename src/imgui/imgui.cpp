@@ -54,6 +54,7 @@ std::size_t index_of(ImTextureID id) { return reinterpret_cast<std::uintptr_t>(i
 /// Calls `bind(draw, id)` and draws, for each command of each list.
 template <class Bind>
 void record(Draw& draw, const ImDrawData& data, const Geometry& geometry, const Bind& bind) {
+  draw.geometry({geometry.vertices}, geometry.indices, sizeof(ImDrawIdx) == 2 ? IndexType::u16 : IndexType::u32);
   std::uint32_t first_index = 0;
   std::uint32_t first_vertex = 0;
   for (const ImDrawList* list : lists_of(data)) {
@@ -66,12 +67,8 @@ void record(Draw& draw, const ImDrawData& data, const Geometry& geometry, const 
       } else if (command.ElemCount > 0 && scissor.width > 0 && scissor.height > 0) {
         bind(draw, command.GetTexID());
         draw.scissor(scissor);
-        draw.draw({.count = command.ElemCount,
-                   .first = first_index + command.IdxOffset,
-                   .vertex_offset = static_cast<std::int32_t>(first_vertex + command.VtxOffset),
-                   .vertices = {geometry.vertices},
-                   .indices = geometry.indices,
-                   .index_type = sizeof(ImDrawIdx) == 2 ? IndexType::u16 : IndexType::u32});
+        draw.draw_indexed(command.ElemCount, first_index + command.IdxOffset,
+                          static_cast<std::int32_t>(first_vertex + command.VtxOffset));
       }
     }
     first_index += list->IdxBuffer.Size;

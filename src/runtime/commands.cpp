@@ -52,6 +52,10 @@ void Draw::pipeline(const Pipeline& pipeline, Fill fill, Where where) {
   encoder().use_pipeline(pipeline.state(), fill, where);
 }
 
+void Draw::geometry(List<BufferRef> vertices, const BufferRef& indices, IndexType index_type, Where where) {
+  encoder().geometry(vertices, indices, index_type, where);
+}
+
 void Draw::viewport(Rect area, float min_depth, float max_depth) { encoder().viewport(area, min_depth, max_depth); }
 
 void Draw::scissor(Rect area) { encoder().scissor(area); }

@@ -107,6 +107,7 @@ void Encoder::tidy_up() {
     list_->scissor({0, 0, whole.width, whole.height});
   }
   viewport_changed_ = false;
+  geometry_.indices = {};
   forget_pipeline();
   untidy_ = false;
 }

@@ -63,6 +63,8 @@ class Encoder {
   void dispatch(const Work& work, Where where);
   void draw(const DrawCall& call, Where where);
   void draw(std::uint32_t vertices, std::uint32_t instances, Where where);
+  void geometry(List<BufferRef> vertices, const BufferRef& indices, IndexType index_type, Where where);
+  void draw_indexed(std::uint32_t count, std::uint32_t first, std::int32_t vertex_offset, Where where);
   void viewport(Rect area, float min_depth, float max_depth);
   void scissor(Rect area);
   void stencil_reference(std::uint8_t value);
@@ -110,8 +112,13 @@ class Encoder {
   };
 
   /// Whether the chosen pipeline has drawn, so that everything is bound and a draw from the same buffers needs no more
-  /// than its range checked; and whether it takes any vertex buffers.
-  enum class Repeat : std::uint8_t { none, with_buffers, bare };
+  /// than its range checked.
+  enum class Repeat : std::uint8_t {
+    none,
+    with_buffers,
+    bare,      ///< It takes no vertex buffers.
+    geometry,  ///< The buffers are those of `geometry_`.
+  };
 
   /// What is bound in the list, as far as it is known.
   struct ListState {
@@ -162,8 +169,9 @@ class Encoder {
   }
   void draw_any(const DrawCall& call, Where where);
   void draw_bare(std::uint32_t vertices, std::uint32_t instances, Where where);
+  void draw_geometry(Where where);
   [[nodiscard]] bool repeats(const DrawCall& call) const;
-  void flush_constants();
+  bool flush_changes(Where where);
   bool flush_bindings(Where where);
   bool flush_groups(Where where);
   bool check_dispatch(Extent groups, const BufferRef& indirect, CheckedCall& checked, Where where);
@@ -212,6 +220,8 @@ class Encoder {
   SlotTable::Finder slots_;
   Repeat repeat_ = Repeat::none;
   IndirectDraw bare_draw_{};
+  IndirectIndexedDraw indexed_draw_{.instances = 1};
+  DrawCall geometry_;
   std::array<Taken, max_vertex_streams> vertices_taken_;
   Taken indices_taken_;
   CheckedCall call_;

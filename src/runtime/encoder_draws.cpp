@@ -201,11 +201,15 @@ void Encoder::run_command(const Command& command, ReadyPass& ready) {
   }
 }
 
-inline void Encoder::flush_constants() {
+[[gnu::always_inline]] inline bool Encoder::flush_changes(Where where) {
+  if (stale_groups_ != 0 && !flush_groups(where)) {
+    return false;
+  }
   if (constants_.stale) {
     constants_.stale = false;
     list_->push_constants(bound_.constants);
   }
+  return true;
 }
 
 inline bool Encoder::flush_bindings(Where where) {
@@ -217,8 +221,7 @@ inline bool Encoder::flush_bindings(Where where) {
     bind_pipeline(*chosen_);
     mark_all_stale();
   }
-  flush_constants();
-  return stale_groups_ == 0 || flush_groups(where);
+  return flush_changes(where);
 }
 
 void Encoder::dispatch(const Work& work, Where where) {
@@ -286,11 +289,9 @@ inline void Encoder::draw(const DrawCall& call, Where where) {
   if (!repeats(call)) {
     return draw_any(call, where);
   }
-  if (stale_groups_ != 0 && !flush_groups(where)) {
-    return;
+  if (flush_changes(where)) {
+    emit_direct(call.indices ? rhi::DrawKind::indexed : rhi::DrawKind::vertices, numbers_of(call));
   }
-  flush_constants();
-  emit_direct(call.indices ? rhi::DrawKind::indexed : rhi::DrawKind::vertices, numbers_of(call));
 }
 
 inline void Encoder::draw(std::uint32_t vertices, std::uint32_t instances, Where where) {
@@ -299,15 +300,49 @@ inline void Encoder::draw(std::uint32_t vertices, std::uint32_t instances, Where
   }
   bare_draw_.count = vertices;
   bare_draw_.instances = instances;
-  if (stale_groups_ != 0 && !flush_groups(where)) {
-    return;
+  if (flush_changes(where)) {
+    list_->draw(bare_draw_);
   }
-  flush_constants();
-  list_->draw(bare_draw_);
 }
 
 [[gnu::noinline]] void Encoder::draw_bare(std::uint32_t vertices, std::uint32_t instances, Where where) {
   draw({.count = vertices, .instances = instances}, where);
+}
+
+void Encoder::geometry(List<BufferRef> vertices, const BufferRef& indices, IndexType index_type, Where where) {
+  if (vertices.size() > max_vertex_streams) {
+    return fail(ErrorCode::limit_exceeded, where, "it gives {} vertex buffers; the limit is {}", vertices.size(),
+                max_vertex_streams);
+  }
+  geometry_ = {.indices = indices, .index_type = index_type};
+  std::ranges::copy(vertices, geometry_.vertices.begin());
+  repeat_ = repeat_ == Repeat::geometry ? Repeat::with_buffers : repeat_;
+  untidy_ = true;
+}
+
+inline void Encoder::draw_indexed(std::uint32_t count, std::uint32_t first, std::int32_t vertex_offset, Where where) {
+  indexed_draw_.count = count;
+  indexed_draw_.first = first;
+  indexed_draw_.vertex_offset = vertex_offset;
+  if (repeat_ != Repeat::geometry || index_size(geometry_) * (std::uint64_t{first} + count) > indices_taken_.bytes)
+      [[unlikely]] {
+    return draw_geometry(where);
+  }
+  if (flush_changes(where)) {
+    list_->draw_indexed(indexed_draw_);
+  }
+}
+
+[[gnu::noinline]] void Encoder::draw_geometry(Where where) {
+  if (!geometry_.indices) {
+    return fail(ErrorCode::invalid_command, where, "it calls draw_indexed before it gives indices to geometry");
+  }
+  geometry_.count = indexed_draw_.count;
+  geometry_.first = indexed_draw_.first;
+  geometry_.vertex_offset = indexed_draw_.vertex_offset;
+  draw(geometry_, where);
+  // A draw of nothing reads no instance, so it has not shown that there is one.
+  repeat_ = repeat_ != Repeat::none && geometry_.count != 0 ? Repeat::geometry : repeat_;
 }
 
 [[gnu::noinline]] void Encoder::draw_any(const DrawCall& call, Where where) {
@@ -366,4 +401,8 @@ void weft::Draw::draw(const DrawCall& call, Where where) { encoder().draw(call, 
 
 void weft::Draw::draw(std::uint32_t vertices, std::uint32_t instances, Where where) {
   encoder().draw(vertices, instances, where);
+}
+
+void weft::Draw::draw_indexed(std::uint32_t count, std::uint32_t first, std::int32_t vertex_offset, Where where) {
+  encoder().draw_indexed(count, first, vertex_offset, where);
 }

@@ -112,6 +112,27 @@ TEST_F(Draws, EachOfACallbacksDrawsHasItsOwnBuffersAndRange) {
   EXPECT_EQ(run(frame, row), (Words{1, 2, 0, 4, 1, 2, 3, 4}));
 }
 
+TEST_F(Draws, GeometryLastsThroughOtherDrawsAndPipelines) {
+  const StaticBuffer order = gpu().static_buffer("order", Words{0, 1, 2});
+  const StaticBuffer narrow = gpu().static_buffer("narrow", std::array<std::uint16_t, 2>{1, 2});
+  const BufferRef right(shifts, sizeof(Shift));
+  Frame frame = gpu().frame();
+  Image row = frame.image("row", {Format::r32_uint, {8, 1}});
+  frame.raster("draws", {.color = {{row, clear()}}}, {}, [&](Draw& draw) {
+    draw.geometry({points, shifts}, order);
+    draw.pipeline(dots);
+    draw.draw_indexed(1);
+    draw.draw_indexed(1, 2, 1);
+    draw.draw({.count = 1, .vertices = {points, right}});
+    draw.draw_indexed(1, 1);
+    draw.pipeline(dots);
+    draw.draw_indexed(1, 2);
+    draw.geometry({points, right}, narrow, IndexType::u16);
+    draw.draw_indexed(2);
+  });
+  EXPECT_EQ(run(frame, row), (Words{1, 2, 3, 4, 1, 2, 3, 0}));
+}
+
 TEST_F(Draws, FromBuffersOfTheFrameAndFromData) {
   {
     Frame frame = gpu().frame();

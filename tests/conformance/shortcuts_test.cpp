@@ -207,6 +207,28 @@ TEST_F(Misuse, ASecondDrawThatLeavesTheSameBuffers) {
 
   draw_both(indexed, {.count = 3, .vertices = {corners}, .indices = order});
   expect(range_out_of_bounds, "draws", "order");
+
+  const auto from_geometry = [&](Draw& draw) {
+    draw.pipeline(pipeline);
+    draw.geometry({corners}, order, IndexType::u16);
+    draw.draw_indexed(3, 1);
+  };
+  frame().raster("draws", {.color = {picture}, .depth = clear_depth()}, {}, [&](Draw& draw) {
+    from_geometry(draw);
+    faulty(draw).draw_indexed(3, 2);
+  });
+  expect(range_out_of_bounds, "draws", "order");
+
+  frame().raster("before", {.color = {picture}, .depth = clear_depth()}, {}, from_geometry);
+  frame().raster("after", {.color = {picture}, .depth = clear_depth()}, {}, [&](Draw& draw) {
+    draw.pipeline(pipeline);
+    faulty(draw).draw_indexed(3);
+  });
+  expect(invalid_command, "after", "", "geometry");
+
+  frame().raster("many", {.color = {picture}}, {},
+                 [&](Draw& draw) { faulty(draw).geometry({corners, corners, corners, corners, corners}, order); });
+  expect(limit_exceeded, "many", "");
 }
 
 }  // namespace
