@@ -1,7 +1,6 @@
 #include "vulkan/command_list.hpp"
 
 #include <bit>
-#include <utility>
 
 #include "rhi/rules.hpp"
 #include "vulkan/convert.hpp"
@@ -37,9 +36,13 @@ VkBufferImageCopy texel_copy(const rhi::ImageRegion& texels, std::uint64_t offse
           .imageExtent = extent_of(texels.region)};
 }
 
+std::uint64_t size_bits(const LoweredScope& scope) {
+  return std::bit_cast<std::uint64_t>(scope.info.renderArea.extent);
+}
+
 /// Begins a scope that differs from its lowered form, which other threads may be reading.
-[[gnu::noinline]] void begin_changed(const Functions& vk, VkCommandBuffer commands, const LoweredScope& scope,
-                                     const rhi::ClearValue* clears, rhi::Continuation continuation) {
+void begin_changed(const Functions& vk, VkCommandBuffer commands, const LoweredScope& scope,
+                   const rhi::ClearValue* clears, rhi::Continuation continuation) {
   VkRenderingInfo info = scope.info;
   info.flags = (continuation.resumes ? VkFlags{VK_RENDERING_RESUMING_BIT} : 0) |
                (continuation.suspends ? VkFlags{VK_RENDERING_SUSPENDING_BIT} : 0);
@@ -104,16 +107,32 @@ void CommandList::barriers(const Structure& frame, std::span<const Barrier> barr
 void CommandList::begin_scope(const rhi::LoweredPlan& lowered, std::uint32_t scope, const rhi::ClearValue* clears,
                               rhi::Continuation continuation) {
   const LoweredScope& ready = static_cast<const Lowering&>(lowered).scope(scope);
-  if (clears == nullptr && !continuation.resumes && !continuation.suspends) {
-    vk_->vkCmdBeginRendering(handle_, &ready.info);
-  } else {
-    begin_changed(*vk_, handle_, ready, clears, continuation);
+  if (clears != nullptr || continuation.resumes || continuation.suspends) {
+    return begin_any_scope(ready, clears, continuation);
   }
-  // Both are dynamic in every pipeline, so they last from one scope to the next.
-  const auto size = std::bit_cast<std::uint64_t>(ready.info.renderArea.extent);
-  if (std::exchange(covered_, size) != size || foreign_commands_) {
-    vk_->vkCmdSetViewport(handle_, 0, 1, &ready.viewport);
-    vk_->vkCmdSetScissor(handle_, 0, 1, &ready.info.renderArea);
+  if (covered_ != size_bits(ready)) {
+    return cover_and_begin(ready);
+  }
+  vk_->vkCmdBeginRendering(handle_, &ready.info);
+}
+
+// The viewport and the scissor are dynamic in every pipeline, so they last from one scope to the next.
+inline void CommandList::cover(const LoweredScope& scope) {
+  covered_ = foreign_commands_ ? 0 : size_bits(scope);
+  vk_->vkCmdSetViewport(handle_, 0, 1, &scope.viewport);
+  vk_->vkCmdSetScissor(handle_, 0, 1, &scope.info.renderArea);
+}
+
+[[gnu::noinline]] void CommandList::cover_and_begin(const LoweredScope& scope) {
+  cover(scope);
+  vk_->vkCmdBeginRendering(handle_, &scope.info);
+}
+
+[[gnu::noinline]] void CommandList::begin_any_scope(const LoweredScope& scope, const rhi::ClearValue* clears,
+                                                    rhi::Continuation continuation) {
+  begin_changed(*vk_, handle_, scope, clears, continuation);
+  if (covered_ != size_bits(scope)) {
+    cover(scope);
   }
 }
 

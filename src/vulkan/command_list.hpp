@@ -7,6 +7,8 @@
 
 namespace weft::vulkan {
 
+struct LoweredScope;
+
 /// One command buffer: Weft's, with a pool of its own, or the user's.
 class CommandList final : public rhi::CommandList {
  public:
@@ -25,6 +27,7 @@ class CommandList final : public rhi::CommandList {
   /// The handle, for the user's own commands.
   VkCommandBuffer lend() {
     foreign_commands_ = true;
+    covered_ = 0;
     return handle_;
   }
 
@@ -68,6 +71,9 @@ class CommandList final : public rhi::CommandList {
 
  private:
   void issue(const VkDependencyInfo& call);
+  void cover(const LoweredScope& scope);
+  void cover_and_begin(const LoweredScope& scope);
+  void begin_any_scope(const LoweredScope& scope, const rhi::ClearValue* clears, rhi::Continuation continuation);
 
   const Functions* vk_;
   VkCommandBuffer handle_;
