@@ -75,6 +75,9 @@ class DeviceModel {
   bool transfer_queue = false;
   /// Whether `exclusive` imports need a release and an acquire to change queues.
   bool ownership_transfers = true;
+  /// Whether an image's layout means the same on every queue. If not, only one queue touches an image between a fork
+  /// and its join, and a `shared` image has its first barriers on the graphics queue and its bytes until the join.
+  bool shared_image_states = true;
   /// Whether resources can be placed in heaps. If not, each heap is one pooled object, shared only by resources
   /// whose kind, shape and size are the same, and who all get the union of their usages.
   bool placed_memory = true;
@@ -135,7 +138,7 @@ struct Barrier {
   Queue to = Queue::graphics;
   SyncState before{};
   SyncState after{};
-  /// The first use of a transient's range. `before` then holds the last uses of whatever had these bytes before, in
+  /// The first use of a transient's range. `before` then holds this queue's last uses of whatever had these bytes, in
   /// this frame or the previous one, and the barrier covers their writes although they were to other resources.
   bool first_use = false;
   /// The uses that caused it, as indices into `Structure::uses`, or `no_index` for the frame's entry or exit.
@@ -225,7 +228,7 @@ struct PlannedResource {
   std::uint32_t heap = no_index;
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
-  /// Its first and last live use, as indices into `Plan::passes`.
+  /// Its first and last live use in submission order, as indices into `Plan::passes`.
   std::uint32_t first_pass = no_index;
   std::uint32_t last_pass = no_index;
 };

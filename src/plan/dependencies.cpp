@@ -5,7 +5,6 @@ namespace {
 
 using Cell = DependencyScratch::Cell;
 using Reader = DependencyScratch::Reader;
-using Rank = DependencyScratch::Rank;
 
 /// Whether `pass` could go on drawing in a rendering scope whose last pass so far is `earlier`.
 bool continues(const Workspace& work, std::uint32_t earlier, std::uint32_t pass) {
@@ -122,22 +121,6 @@ void rank_passes(const Workspace& work, std::span<std::uint64_t> keys, ReaderOrd
   }
 }
 
-/// Splits the readers into runs with one need each, and makes each run wait for the one before. Only a run's first
-/// reader gets those edges; the others may not come before it.
-void take_turns(PassGraph& graph, std::span<const Rank> readers) {
-  graph.make_room(2 * readers.size());
-  std::size_t run = 0;
-  for (std::size_t at = 1; at < readers.size(); ++at) {
-    if (readers[at].need != readers[run].need) {
-      for (; run < at; ++run) {
-        graph.add(readers[run].pass, readers[at].pass);
-      }
-    } else if (run > 0) {
-      graph.add(readers[run].pass, readers[at].pass, 0);
-    }
-  }
-}
-
 void settle_quarrels(Workspace& work, DependencyScratch& scratch, ReaderOrder reader_order) {
   const std::span<std::uint64_t> keys = filled(scratch.keys, work.passes.size(), 0);
   rank_passes(work, keys, reader_order);
@@ -154,13 +137,13 @@ void settle_quarrels(Workspace& work, DependencyScratch& scratch, ReaderOrder re
     }
   }
   for (const std::uint32_t last_reader : scratch.quarrels) {
-    scratch.ranks.clear();
+    scratch.turns.clear();
     for (std::uint32_t at = last_reader; at != no_index; at = scratch.readers[at].next) {
       const Reader& reader = scratch.readers[at];
-      scratch.ranks.push_back({keys[reader.pass], reader.pass, reader.need});
+      scratch.turns.push_back({keys[reader.pass], reader.pass, reader.need});
     }
-    std::ranges::sort(scratch.ranks, {}, &Rank::key);
-    take_turns(work.graph, scratch.ranks);
+    std::ranges::sort(scratch.turns, {}, &PassGraph::Turn::key);
+    work.graph.take_turns(scratch.turns);
   }
   if (reader_order == ReaderOrder::urgency) {
     work.graph.sort(work.order, scratch.reordered);

@@ -1,11 +1,39 @@
 #include "plan/pass_graph.hpp"
 
+#include <utility>
+
 namespace weft::planning {
 
 void PassGraph::reset(std::uint32_t passes, std::size_t edges) {
   heads_.assign(passes, no_index);
   edge_count_ = 0;
   make_room(edges);
+}
+
+void PassGraph::take_turns(std::span<const Turn> turns) {
+  make_room(2 * turns.size());
+  // Only a run's first pass waits for the run before. The others may not come before it.
+  std::size_t run = 0;
+  for (std::size_t at = 1; at < turns.size(); ++at) {
+    if (turns[at].need != turns[run].need) {
+      for (; run < at; ++run) {
+        add(turns[run].pass, turns[at].pass);
+      }
+    } else if (run > 0) {
+      add(turns[run].pass, turns[at].pass, 0);
+    }
+  }
+}
+
+void PassGraph::truncate(std::size_t count) {
+  if (std::exchange(edge_count_, count) == count) {
+    return;
+  }
+  for (std::uint32_t& head : heads_) {
+    while (head != no_index && head >= count) {
+      head = edges_[head].next;
+    }
+  }
 }
 
 std::span<const std::uint32_t> PassGraph::sort(std::span<std::uint32_t> order,

@@ -46,6 +46,20 @@ class PassGraph {
     heads_[to] = index;
   }
 
+  /// One of some passes that cannot all run together.
+  struct Turn {
+    std::uint64_t key;
+    std::uint32_t pass;
+    std::uint32_t need;  ///< Those with the same need can.
+  };
+
+  /// Splits the passes into runs with one need each, and makes each run wait for the one before.
+  void take_turns(std::span<const Turn> turns);
+
+  [[nodiscard]] std::size_t edge_count() const { return edge_count_; }
+  /// Removes the edges that were added since there were `count`.
+  void truncate(std::size_t count);
+
   /// The edges that end at `pass`, the latest first.
   [[nodiscard]] Edges into(std::uint32_t pass) const { return {edges_.data(), heads_[pass]}; }
 

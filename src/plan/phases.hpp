@@ -71,17 +71,12 @@ struct DependencyScratch {
     std::uint32_t readers = no_index;
     std::uint32_t quarrel = no_index;
   };
-  struct Rank {
-    std::uint64_t key;
-    std::uint32_t pass;
-    std::uint32_t need;
-  };
   std::vector<Cell> cells;
   std::vector<Reader> readers;
   /// The lists of readers that hold different needs.
   std::vector<std::uint32_t> quarrels, reordered;
   std::vector<std::uint64_t> keys;
-  std::vector<Rank> ranks;
+  std::vector<PassGraph::Turn> turns;
 };
 
 /// Fills `graph` and `order`, and chains the passes that could share a rendering scope.
@@ -164,6 +159,7 @@ struct QueueScratch {
   std::vector<Slot> slots;
   std::vector<Phase> phases;
   std::vector<std::uint32_t> sorted;
+  std::vector<PassGraph::Turn> turns;
 };
 
 /// Sets each kept pass's `second_queue`, and says whether any has one.

@@ -40,9 +40,14 @@ class QueuePlanner {
         keeps_order_(work.options.schedule != Schedule::fast) {}
 
   bool plan() {
+    const std::size_t edges = work_.graph.edge_count();
+    if (!work_.device->shared_image_states) {
+      take_turns_with_images();
+    }
     place_async_passes();
     bound_graphics_passes();
     place_graphics_passes();
+    work_.graph.truncate(edges);
     const std::uint32_t sections = form_sections();
     if (sections == 0) {
       return false;
@@ -54,6 +59,38 @@ class QueuePlanner {
 
  private:
   using PhaseOfQueue = std::array<std::uint32_t, queue_count>;
+
+  /// Makes the queues use each image one after the other, so that no phase has it on two.
+  void take_turns_with_images() {
+    const std::span<std::uint32_t> leaves_graphics = filled(scratch_.sorted, work_.resources.size(), 0);
+    for (const std::uint32_t pass : work_.order) {
+      for (const Touch& touch :
+           work_.passes[pass].second_queue != Queue::graphics ? work_.touches_of(pass) : Touches{}) {
+        leaves_graphics[touch.resource] = work_.resources[touch.resource].aspect != Aspect::buffer ? 1 : 0;
+      }
+    }
+    using Turn = PassGraph::Turn;
+    std::vector<Turn>& turns = scratch_.turns;
+    turns.clear();
+    std::uint32_t place = 0;
+    for (const std::uint32_t pass : work_.order) {
+      for (const Touch& touch : work_.touches_of(pass)) {
+        if (leaves_graphics[touch.resource] != 0) {
+          turns.push_back(
+              {std::uint64_t{touch.resource} << 32U | place, pass, index_of(work_.passes[pass].second_queue)});
+        }
+      }
+      ++place;
+    }
+    std::ranges::sort(turns, {}, &Turn::key);
+    turns.erase(std::ranges::unique(turns, {}, &Turn::key).begin(), turns.end());
+    for (auto first = turns.begin(); first != turns.end();) {
+      const auto end =
+          std::find_if(first, turns.end(), [&](const Turn& turn) { return (turn.key ^ first->key) >> 32U != 0; });
+      work_.graph.take_turns({first, end});
+      first = end;
+    }
+  }
 
   /// The earliest phase for a pass, given those of the passes before it.
   [[nodiscard]] std::uint32_t earliest_phase(std::uint32_t pass, const PhaseOfQueue& reached) const {
@@ -180,6 +217,19 @@ class QueuePlanner {
   bool keeps_order_;
 };
 
+/// Keeps a transient's bytes from other queues' steps that no order separates from one of its uses, in `run`.
+void widen_lifetime(Workspace& work, std::uint32_t index, const Run& run, bool whole_section) {
+  Lifetime& lifetime = work.lifetimes[index];
+  if (run.has_before(lifetime.first) || (whole_section && lifetime.first >= run.section_first)) {
+    work.resources[index].first_queue = Queue::graphics;
+    lifetime.first = run.section_first;
+    whole_section = true;
+  }
+  if (whole_section || run.has_after(lifetime.last)) {
+    lifetime.last = std::max(lifetime.last, run.section_end - 1);
+  }
+}
+
 }  // namespace
 
 bool find_async_passes(Workspace& work) {
@@ -205,23 +255,26 @@ void share_between_queues(Workspace& work) {
   for (const std::uint32_t index : work.transients) {
     work.resources[index].first_queue = runs[work.lifetimes[index].first].queue;
   }
-  for (const std::uint32_t pass : work.order) {
-    const Run& run = runs[work.step_of[pass]];
-    for (const Touch& touch : work.touches_of(pass)) {
-      Resource& resource = work.resources[touch.resource];
-      Lifetime& lifetime = work.lifetimes[touch.resource];
-      if (resource.import != ResourceFlags::none) {
-        continue;
-      }
-      resource.shared |= run.queue != resource.first_queue;
-      // What several queues use within a section is live all through it, and is made ready before the fork.
-      if (run.has_before(lifetime.first)) {
-        resource.first_queue = Queue::graphics;
-        lifetime = {run.section_first, std::max(lifetime.last, run.section_end - 1)};
-      } else if (run.has_after(lifetime.last)) {
-        lifetime.last = run.section_end - 1;
+  const auto for_each_transient_use = [&](auto visit) {
+    for (const std::uint32_t pass : work.order) {
+      const Run& run = runs[work.step_of[pass]];
+      for (const Touch& touch : work.touches_of(pass)) {
+        if (!any(touch.effect, Effect::imported | Effect::manual)) {
+          visit(touch.resource, work.resources[touch.resource], run);
+        }
       }
     }
+  };
+  for_each_transient_use([&](std::uint32_t index, Resource& resource, const Run& run) {
+    resource.shared |= run.queue != resource.first_queue;
+    widen_lifetime(work, index, run, false);
+  });
+  if (!work.device->shared_image_states) {
+    for_each_transient_use([&](std::uint32_t index, const Resource& resource, const Run& run) {
+      if (run.queue != Queue::graphics && resource.shared && resource.aspect != Aspect::buffer) {
+        widen_lifetime(work, index, run, true);
+      }
+    });
   }
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "verify/model.hpp"
 
@@ -116,6 +117,48 @@ std::string_view placement_fault(Model& model, std::uint32_t resource, std::uint
 }
 
 }  // namespace
+
+void check_image_turns(Model& model) {
+  const Plan& plan = model.plan;
+  // For each queue, the batches below this number precede some point.
+  using Known = std::array<std::uint32_t, queue_count>;
+  std::array<Known, queue_count> queues{};
+  std::vector<Known> signals;
+  std::vector<std::uint32_t> last_batch(plan.resources.size(), no_index);
+  for (const Batch& batch : plan.batches) {
+    const std::uint32_t number = count_of(signals);
+    Known& known = queues[index_of(batch.queue)];
+    for (const std::uint32_t wait : batch.waits) {
+      if (wait != no_index) {
+        std::ranges::transform(known, signals[wait], known.begin(), std::ranges::max);
+      }
+    }
+    known[index_of(batch.queue)] = number + 1;
+    signals.push_back(known);
+    const auto touch = [&](std::uint32_t resource, bool first_use) {
+      const std::uint32_t last = std::exchange(last_batch[resource], number);
+      const bool unordered = last != no_index && known[index_of(plan.batches[last].queue)] <= last;
+      if (model.is_image(resource) &&
+          (unordered || (first_use && plan.resources[resource].shared && batch.queue != Queue::graphics))) {
+        model.findings.add(ViolationKind::wrong_owner, no_index, resource,
+                           "{} reaches the {} queue without being handed over, which this device needs",
+                           model.findings.resource(resource), to_string(batch.queue));
+      }
+    };
+    for (const Step& step : batch.steps.of(plan.steps)) {
+      for (const Barrier& barrier : step.barriers.of(plan.barriers)) {
+        if (barrier.resource != no_index) {
+          touch(barrier.resource, barrier.first_use);
+        }
+      }
+      for (const PlannedPass& planned : step.passes.of(plan.passes)) {
+        for (const Use& use : model.uses_of(planned.pass)) {
+          touch(use.resource, false);
+        }
+      }
+    }
+  }
+}
 
 void check_memory(Model& model) {
   const Plan& plan = model.plan;

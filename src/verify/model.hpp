@@ -146,6 +146,8 @@ bool check_scopes(Model& model);
 
 /// Usage flags, sharing between queues, and places in heaps.
 void check_memory(Model& model);
+/// On a device without `shared_image_states`: that the queues take turns with each image.
+void check_image_turns(Model& model);
 /// What each pass and each import's exit sees, if everything runs in submission order.
 void check_contents(Model& model);
 /// That barriers and semaphores enforce that order wherever it matters, over two frames.

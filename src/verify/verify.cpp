@@ -16,6 +16,9 @@ std::vector<Violation> verify(const Structure& frame, DeviceModel& device, const
   if (resolve_frame(model) && check_shape(model) && check_scopes(model)) {
     model.cells = verifier::Cells(frame, model.uses, plan);
     check_memory(model);
+    if (!device.shared_image_states) {
+      check_image_turns(model);
+    }
     check_contents(model);
     check_synchronisation(model);
   }

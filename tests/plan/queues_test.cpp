@@ -145,5 +145,18 @@ TEST_F(Sharing, BytesPassBetweenQueuesAtTheForkAndTheJoin) {
   EXPECT_EQ(plan.transient_bytes(), 4 * bytes);
 }
 
+TEST_F(Sharing, WithoutSharedImageStatesTheQueuesTakeTurnsWithAnImage) {
+  ASSERT_TRUE(plans());
+  EXPECT_EQ(outline(),
+            "before [compute] filter | filter | filter [graphics] filter | filter | filter [graphics] after");
+  device.shared_image_states = false;
+  const std::vector<Violation> violations = verify(frame(), device, plan);
+  ASSERT_EQ(violations.size(), 2)
+      << "both queues read the start, and the async chain's end begins on the compute queue";
+  EXPECT_EQ(violations[0].kind, ViolationKind::wrong_owner);
+  ASSERT_TRUE(plans());
+  EXPECT_EQ(outline(), "before [compute] filter | filter | filter [graphics] filter | filter | filter | after");
+}
+
 }  // namespace
 }  // namespace weft::test

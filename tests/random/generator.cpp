@@ -382,6 +382,7 @@ FussyDevice random_device(Dice& dice) {
   }
   device.image_alignment = dice.pick({256U, 1024U, 65536U});
   device.heap_classes = 1 + dice.below(3);
+  device.shared_image_states = dice.percent(70);
   return device;
 }
 

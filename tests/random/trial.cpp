@@ -123,12 +123,13 @@ std::string describe(const Trial& trial) {
   const Result<FrameFile> file = FrameFile::capture(Declared(trial.sketch).structure(), "random");
   return fmt::format(
       "options: schedule={} budget={} seed={} cull={} alias={} async={} force_async={} full_barriers={} "
-      "extra_usage={}\ndevice: compute_queue={} transfer_queue={} ownership_transfers={} placed_memory={} "
-      "memoryless_attachments={} max_heap_bytes={} image_alignment={} heap_classes={}\n{}",
+      "extra_usage={}\ndevice: compute_queue={} transfer_queue={} ownership_transfers={} shared_image_states={} "
+      "placed_memory={} memoryless_attachments={} max_heap_bytes={} image_alignment={} heap_classes={}\n{}",
       schedules[index_of(options.schedule)], options.budget, options.seed, options.cull, options.alias, options.async,
       options.force_async, options.full_barriers, index_of(options.extra_usage), device.compute_queue,
-      device.transfer_queue, device.ownership_transfers, device.placed_memory, device.memoryless_attachments,
-      device.max_heap_bytes, device.image_alignment, device.heap_classes, file ? file->text() : file.error().text());
+      device.transfer_queue, device.ownership_transfers, device.shared_image_states, device.placed_memory,
+      device.memoryless_attachments, device.max_heap_bytes, device.image_alignment, device.heap_classes,
+      file ? file->text() : file.error().text());
 }
 
 std::vector<std::uint64_t> seeds(std::uint64_t count) {
