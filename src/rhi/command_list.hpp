@@ -32,6 +32,15 @@ struct Continuation {
   bool suspends = false;  ///< A later list ends it.
 };
 
+/// A place that has no barriers in a plan, but where an API with explicit states needs some.
+enum class Edge : std::uint8_t {
+  batch_start,
+  batch_end,
+  /// Around the clears that poison the transients whose first barriers are a step's, ahead of those barriers.
+  poison_start,
+  poison_end,
+};
+
 struct BufferSpot {
   const Buffer* buffer = nullptr;
   std::uint64_t offset = 0;
@@ -63,6 +72,8 @@ class CommandList : public Object {
   /// Barriers that are in no plan, in one call. Their indices refer to `frame` and `resources`.
   virtual void barriers(const Structure& frame, std::span<const Barrier> barriers,
                         std::span<Resource* const> resources) = 0;
+  /// `index` is a batch's or a step's. A batch has its edges only with `Traits::batch_edges`, and then even if empty.
+  virtual void edge(const LoweredPlan& /*lowered*/, Edge /*edge*/, std::uint32_t /*index*/) {}
 
   /// Also sets the viewport and the scissor to the whole target. `clears` has one value for each attachment, or is
   /// null if none is cleared. What was bound before must be bound again.
@@ -91,6 +102,8 @@ class CommandList : public Object {
   virtual void dispatch(Extent groups) = 0;
   virtual void dispatch_indirect(BufferSpot groups) = 0;
 
+  /// Says that the next copy reads a buffer that its pass also writes.
+  virtual void next_source_is_written() {}
   virtual void copy_buffer(BufferSpot from, BufferSpot to, std::uint64_t bytes) = 0;
   virtual void copy_image(const ImageRegion& from, const ImageRegion& to) = 0;
   /// Rows of blocks start `row_bytes` apart; slices and layers follow without a gap. Of depth and stencil, the depth.

@@ -78,6 +78,8 @@ struct Traits {
   bool debug_names = false;
   /// Whether an image can be sampled without leaving `Layout::storage`.
   bool samples_storage_layout = false;
+  /// Whether `CommandList::edge` is called at both ends of each batch.
+  bool batch_edges = false;
   /// The Vulkan version that shaders are compiled for, as 10, 11, 12 or 13.
   std::uint32_t shader_target = 13;
   /// Tells drivers apart, for the name of the pipeline cache's file.

@@ -58,7 +58,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   void release(std::unique_ptr<Retirable> state);
 
   /// A lasting image that will be filled with zeros.
-  LastingImage make_image(Name name, const ImageShape& shape, Usage usage, std::source_location where);
+  LastingImage make_image(Name name, const ImageShape& shape, Usage usage, std::source_location where,
+                          const ImportOptions& left = {});
 
   /// The one sampler with this description.
   Result<const rhi::Sampler*> sampler(const Sampler& desc);

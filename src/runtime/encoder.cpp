@@ -38,13 +38,19 @@ void Encoder::record(const Chunk& chunk, rhi::CommandList& list) {
   state_.pipeline = nullptr;
   part_ = 0;
   const std::span<const Op> ops = chunk.ops.of(recording_->script->ops);
+  if (chunk.starts_batch) {
+    list.edge(*recording_->instance->lowered, rhi::Edge::batch_start, chunk.batch);
+  }
   if (!recording_->labels && recording_->timings == nullptr && !recording_->script->chunking.poison &&
       chunk.parts.count == 0) {
     record_plainly(ops);
-    return;
+  } else {
+    for (auto op = ops.begin(); op != ops.end() && !failed(); ++op) {
+      record_in_full(*op, chunk.parts.count != 0 ? chunk.parts : Slice{0, op->parts});
+    }
   }
-  for (auto op = ops.begin(); op != ops.end() && !failed(); ++op) {
-    record_in_full(*op, chunk.parts.count != 0 ? chunk.parts : Slice{0, op->parts});
+  if (chunk.ends_batch && !failed()) {
+    list.edge(*recording_->instance->lowered, rhi::Edge::batch_end, chunk.batch);
   }
 }
 
@@ -149,7 +155,9 @@ void Encoder::record_in_full(const Op& op, Slice parts) {
   const bool first = parts.first == 0;
   const bool last = parts.end() == op.parts;
   if (first && op.poisoned.count != 0) {
+    list_->edge(*recording.instance->lowered, rhi::Edge::poison_start, op.step);
     poison(op.poisoned);
+    list_->edge(*recording.instance->lowered, rhi::Edge::poison_end, op.step);
   }
   if (first && op.step != no_index) {
     list_->barriers(*recording.instance->lowered, op.step);

@@ -142,6 +142,7 @@ class Encoder {
   void run_command(const Command& command, ReadyPass& ready);
   bool check_command(const Command& command, ReadyPass& ready);
   void run_transfer(const TransferArguments& transfer);
+  void announce_source(const BufferRef& source);
   void copy_all_mips(Image source, Image target);
   void poison(Slice resources);
 

@@ -141,6 +141,19 @@ bool Encoder::whole_words(const rhi::Buffer& native, std::uint64_t handle, Where
   return !failed();
 }
 
+void Encoder::announce_source(const BufferRef& source) {
+  if (source.kind != BufferRef::Kind::declared) {
+    return;
+  }
+  const std::vector<PlannedResource>& planned = recording_->plan->resources;
+  const std::uint32_t actual = planned[Version{source.bits}.resource()].actual;
+  if (std::ranges::any_of(uses_to_search(actual), [&](const UseDecl& use) {
+        return writes(use.access) && planned[use.version.resource()].actual == actual;
+      })) {
+    list_->next_source_is_written();
+  }
+}
+
 void Encoder::copy_buffer(const BufferRef& source, Buffer target, BufferCopy part, Where where) {
   BufferRef shifted = source;
   shifted.offset += std::min(part.from, limits::resource_bytes + 4);
@@ -170,6 +183,7 @@ void Encoder::copy_buffer(const BufferRef& source, Buffer target, BufferCopy par
              part.to < from.spot.offset + bytes) {
     fail_resource(target.bits, make_error(ErrorCode::invalid_command, "is copied onto the same bytes"), where);
   } else {
+    announce_source(source);
     list_->copy_buffer(from.spot, to.spot, align_up<std::uint64_t>(bytes, 4));
   }
 }
@@ -202,6 +216,7 @@ void Encoder::copy_to_image(const BufferRef& source, Image target, const Region&
                             Where where) {
   if (const std::optional<rhi::ImageRegion> written = region(target, Access::copy_dst, to, where)) {
     if (const Span rows = rows_in(source, Access::copy_src, target, *written, row_bytes, where)) {
+      announce_source(source);
       list_->copy_to_image(rows.spot, row_bytes, *written);
     }
   }

@@ -41,7 +41,8 @@ Status GraphState::run(ListSource* source) {
   const bool parallel = options_.jobs != nullptr && features.parallel_recording && source == nullptr;
   WEFT_TRY(start_running({.reuse = options_.reuse_commands && features.command_reuse && source == nullptr,
                           .threads = parallel ? std::clamp(options_.jobs->threads(), 1U, 64U) : 1,
-                          .poison = options_.poison}));
+                          .poison = options_.poison,
+                          .batch_edges = device.rhi().traits().batch_edges}));
   WEFT_TRY(begin_recording());
   WEFT_TRY_SET(Instance* const instance, find_instance());
   recording_.instance = instance;
@@ -182,6 +183,7 @@ Status GraphState::record_external(ListSource& source) {
     if (batch + 1 == current_->plan.batches.size() && recording_.timestamps != nullptr) {
       list->timestamp(*recording_.timestamps, Profiler::frame_end);
     }
+    WEFT_TRY(source.finish(*list));
     lists_.push_back(list);
     batch_ends_.push_back(count_of(lists_));
   }

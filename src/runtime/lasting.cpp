@@ -126,21 +126,22 @@ Usage widest_usage(const rhi::Device& device, const ImageShape& shape) {
   return shape.samples > 1 ? without(usage, Usage::storage) : usage;
 }
 
-void fill_with_zeros(detail::Uploader& uploader, const std::shared_ptr<ImageState>& state) {
+void fill_with_zeros(detail::Uploader& uploader, const std::shared_ptr<ImageState>& state, const ImportOptions& left) {
   const ImageShape& shape = state->decl.shape;
   if (info(shape.format).block_size > 1) {
     // No API clears compressed images.
     uploader.fill(state, std::vector<std::byte>(mips_bytes(shape, shape.mips)));
     return;
   }
-  uploader.fill(state, {}, [depth = info(shape.format).depth](Frame& frame, std::uint64_t handle) {
+  const auto clear = [depth = info(shape.format).depth](Frame& frame, std::uint64_t handle) {
     Image image{handle};
     if (depth) {
       frame.clear("zero", image, ClearDepth{}, {}, {});
     } else {
       frame.clear("zero", image, ClearColor{}, {}, {});
     }
-  });
+  };
+  uploader.fill(state, {}, clear, left);
 }
 
 /// Later frames read a static buffer without declaring it, so this has the barrier for every way of reading placed.
@@ -168,11 +169,12 @@ Error detail::on_another_device(const ResourceState& state) {
   return error;
 }
 
-LastingImage DeviceState::make_image(Name name, const ImageShape& shape, Usage usage, std::source_location where) {
+LastingImage DeviceState::make_image(Name name, const ImageShape& shape, Usage usage, std::source_location where,
+                                     const ImportOptions& left) {
   usage = (usage == Usage::none ? widest_usage(*rhi_, shape) : usage) | Usage::copy_dst;
   const auto state = adopt<ImageState>(*this, name, create_image(*rhi_, {shape, usage}), where);
   if (usable(state.get())) {
-    fill_with_zeros(*uploader_, state);
+    fill_with_zeros(*uploader_, state, left);
   }
   return Internals::own<LastingImage>(state);
 }

@@ -49,6 +49,8 @@ class ListSource {
 
   /// The list for one submission. It is recording already: the runtime calls neither `begin` nor `end`.
   virtual Result<rhi::CommandList*> next(Queue queue) = 0;
+  /// Called when that list has all its commands. An error fails the frame.
+  virtual Status finish(rhi::CommandList& /*list*/) { return {}; }
 };
 
 /// Finishes `frame` like `Frame::submit`, but leaves the submitting to the caller, who must do it in order and before

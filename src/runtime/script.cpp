@@ -88,6 +88,13 @@ class Writer {
         script_.chunks.push_back(unit);
       }
     }
+    if (script_.chunking.batch_edges) {
+      if (script_.chunks.size() == first_chunk) {
+        script_.chunks.push_back({.batch = batch, .kept = script_.chunking.reuse});
+      }
+      script_.chunks[first_chunk].starts_batch = true;
+      script_.chunks.back().ends_batch = true;
+    }
   }
 
  private:

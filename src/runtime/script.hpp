@@ -14,6 +14,7 @@ struct Chunking {
   bool reuse = false;
   std::uint32_t threads = 1;
   bool poison = false;
+  bool batch_edges = false;
 
   friend bool operator==(const Chunking&, const Chunking&) = default;
 };
@@ -44,6 +45,9 @@ struct Chunk {
   Slice parts{};
   /// All its passes are given as data, so its commands are kept until they change.
   bool kept = false;
+  /// With `Chunking::batch_edges`, it is its batch's first, or last.
+  bool starts_batch = false;
+  bool ends_batch = false;
 };
 
 struct ScopeFacts {

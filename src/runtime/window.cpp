@@ -50,7 +50,8 @@ Result<rhi::Image*> WindowState::acquire_offscreen() {
   if (stale_) {
     const bool drawable = any(device_->rhi().support(desc_.format).usage, Usage::color);
     const ImageShape shape{.size = {desc_.width, desc_.height}, .format = drawable ? desc_.format : Format::rgba8_srgb};
-    offscreen_ = device_->make_image("screen", shape, Usage::none, {});
+    // Like a swapchain's image, it comes to every frame as presenting leaves it.
+    offscreen_ = device_->make_image("screen", shape, Usage::none, {}, {.exit = State{Access::present}});
   }
   stale_ = !offscreen_.status();
   WEFT_TRY(offscreen_.status());
