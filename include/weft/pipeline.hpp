@@ -27,6 +27,9 @@ struct Shader {
   Language language = Language::glsl;
   /// If empty: "main", or the only entry point of that stage in SPIR-V.
   std::string entry{};
+  /// The bytes of this stage as DXBC or DXIL, which Direct3D 12 then runs instead of translating the rest. Names and
+  /// layouts still come from the rest, whose sets and bindings are its spaces and registers. Others ignore it.
+  std::string bytecode{};
 
   Shader() = default;
   /// A file: SPIR-V if it ends in ".spv", HLSL if in ".hlsl", otherwise GLSL.

@@ -245,9 +245,14 @@ Result<Program> Compiler::compile(const ProgramSource& source, Dependencies& see
                   name, constant.name, quoted_list(constants));
     }
   }
-  return link(std::move(stages), declared, {options_.push_constant_bytes, source.points}).map_error([&](Error error) {
-    return in_file(name, std::move(error));
-  });
+  Result<Program> program =
+      link(std::move(stages), declared, {options_.push_constant_bytes, source.points}).map_error([&](Error error) {
+        return in_file(name, std::move(error));
+      });
+  for (std::size_t i = 0; program && i < source.stages.size(); ++i) {
+    program->modules[i].bytecode = source.stages[i].shader->bytecode;
+  }
+  return program;
 }
 
 }  // namespace weft::shader

@@ -163,8 +163,8 @@ std::uint32_t renumber(std::vector<Merged>& slots) {
       ++groups;
       binding = 0;
     }
-    declared_set = std::exchange(slot.group, groups - 1);
-    slot.binding = binding++;
+    declared_set = slot.declared_group = std::exchange(slot.group, groups - 1);
+    slot.declared_binding = std::exchange(slot.binding, binding++);
     // Dynamic offsets let many draws share a group, but make binding it slower. A dispatch has a group of its own.
     slot.dynamic = slot.kind == SlotKind::uniform_buffer && slot.count == 1 && slot.stages != Stages::compute &&
                    dynamic++ < max_dynamic_slots;

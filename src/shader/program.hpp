@@ -48,6 +48,8 @@ struct Slot {
   SlotKind kind = SlotKind::uniform_buffer;
   std::uint32_t group = 0;
   std::uint32_t binding = 0;
+  std::uint32_t declared_group = 0;  ///< As the source of the first stage that uses it has them.
+  std::uint32_t declared_binding = 0;
   std::uint32_t count = 1;  ///< The elements of an array; 1 for a table.
   Stages stages = Stages::none;
   bool reads = true;
@@ -93,6 +95,7 @@ struct Module {
   std::string entry;
   std::vector<std::uint32_t> spirv;
   Demands demands{};
+  std::string bytecode{};  ///< As `Shader::bytecode`.
 };
 
 struct Program {
