@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "base/failure.hpp"
+#include "d3d12/backend.hpp"
 #include "live/capture.hpp"
 #include "runtime/native.hpp"
 #include "vulkan/backend.hpp"
@@ -20,6 +21,9 @@ constexpr std::array backends{
     Backend{"vulkan", vulkan::open_device},
 #ifdef WEFT_HAS_WEBGPU
     Backend{"webgpu", webgpu::open_device},
+#endif
+#ifdef WEFT_HAS_D3D12
+    Backend{"d3d12", d3d12::open_device},
 #endif
     Backend{"null", vulkan::open_null_device},
 };

@@ -15,15 +15,17 @@ find_package(spirv_cross_core REQUIRED)
 find_package(spirv_cross_glsl REQUIRED)
 find_package(spirv_cross_hlsl REQUIRED)
 
-weft_library(d3d12 api.cpp barriers.cpp states.cpp hlsl.cpp)
+weft_library(d3d12 api.cpp barriers.cpp clears.cpp command_list.cpp convert.cpp copies.cpp descriptor_heap.cpp device.cpp
+                   hlsl.cpp indirect.cpp interop.cpp lowering.cpp pipelines.cpp programs.cpp queues.cpp resources.cpp
+                   states.cpp transitions.cpp views.cpp)
 target_sources(weft_d3d12 PRIVATE hlsl_spirv.cpp hlsl_text.cpp hlsl_writer.cpp)
 add_subdirectory(check)
 target_link_libraries(weft_d3d12 PUBLIC weft_core PRIVATE spirv-cross-core spirv-cross-glsl spirv-cross-hlsl)
 if(WIN32)
-  target_sources(weft_d3d12 PRIVATE windows_compiler.cpp windows_platform.cpp)
+  target_sources(weft_d3d12 PRIVATE windows_compiler.cpp windows_platform.cpp windows_swapchain.cpp)
   target_link_libraries(weft_d3d12 PRIVATE d3d12 dxgi d3dcompiler)
 else()
-  target_sources(weft_d3d12 PRIVATE vkd3d_compiler.cpp vkd3d_hlsl.cpp vkd3d_platform.cpp vkd3d_tokens.cpp)
+  target_sources(weft_d3d12 PRIVATE vkd3d_compiler.cpp vkd3d_hlsl.cpp vkd3d_platform.cpp vkd3d_quirks.cpp vkd3d_tokens.cpp)
   # Its libraries are opened at run time.
   target_include_directories(weft_d3d12 SYSTEM PUBLIC $<BUILD_INTERFACE:${WEFT_VKD3D_INCLUDE_DIR}>)
   target_link_libraries(weft_d3d12 PRIVATE weft_vulkan ${CMAKE_DL_LIBS})

@@ -40,4 +40,20 @@ Failure failure(HRESULT result, std::string_view call) {
   return fail(known->code, "{} ({} gave {})", known->text, call, known->name);
 }
 
+Result<OwnList> create_list(ID3D12Device& device, D3D12_COMMAND_LIST_TYPE type) {
+  OwnList own;
+  WEFT_TRY_SET(own.allocator, make<ID3D12CommandAllocator>("CreateCommandAllocator", [&](auto&&... made) {
+                 return device.CreateCommandAllocator(type, made...);
+               }));
+  WEFT_TRY_SET(own.list, make<ID3D12GraphicsCommandList>("CreateCommandList", [&](auto&&... made) {
+                 return device.CreateCommandList(0, type, own.allocator.get(), nullptr, made...);
+               }));
+  return own;
+}
+
+Result<Com<ID3D12Fence>> create_fence(ID3D12Device& device) {
+  return make<ID3D12Fence>("CreateFence",
+                           [&](auto&&... made) { return device.CreateFence(0, D3D12_FENCE_FLAG_NONE, made...); });
+}
+
 }  // namespace weft::d3d12

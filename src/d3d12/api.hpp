@@ -64,6 +64,16 @@ Com<Interface> query(IUnknown& object) {
                                                                                    : nullptr);
 }
 
+/// A command list, and the allocator that holds its commands.
+struct OwnList {
+  Com<ID3D12CommandAllocator> allocator{};
+  Com<ID3D12GraphicsCommandList> list{};
+};
+
+/// It is open.
+Result<OwnList> create_list(ID3D12Device& device, D3D12_COMMAND_LIST_TYPE type);
+Result<Com<ID3D12Fence>> create_fence(ID3D12Device& device);
+
 inline std::string_view bytes_in(ID3DBlob& blob) {
   return {static_cast<const char*>(blob.GetBufferPointer()), blob.GetBufferSize()};
 }

@@ -34,7 +34,8 @@ struct Followed {
   // Of a buffer. They hold only during `batch`.
   std::uint32_t batch = no_index;
   States state = common_state;
-  bool promoted = true;  ///< No barrier has named it, so `state` is what its passes may have promoted it to.
+  /// While no transition has named it, `state` is what its passes may have promoted it to since this call.
+  std::uint32_t promoted_since = no_index;
 };
 
 struct Loan {
@@ -328,23 +329,27 @@ class BarrierSchedule::Builder {
     Followed& object = resources_[resources_[resource].facts.object];
     if (std::exchange(object.batch, batch_) != batch_) {
       object.state = common_state;
-      object.promoted = true;
+      object.promoted_since = schedule_.batch_start(batch_);
     }
     return object;
   }
 
   /// The state of a buffer that a barrier is about to name. A callback need not make every access that it declares,
-  /// so what it has promoted is not known: a transition at the batch's start takes the promotion's place.
+  /// so what it has promoted is not known: a transition takes the promotion's place.
   States& exact_state(std::uint32_t resource) {
     Followed& object = buffer_object(resource);
-    if (std::exchange(object.promoted, false) && object.state != common_state) {
-      add(schedule_.batch_start(batch_), Part::others, {Kind::transition, resource, common_state, object.state});
+    if (object.promoted_since != no_index && object.state != common_state) {
+      add(std::exchange(object.promoted_since, no_index), Part::others,
+          {Kind::transition, resource, common_state, object.state});
     }
     return object.state;
   }
 
   void move_buffer(std::uint32_t call, std::uint32_t resource, States after) {
-    if (const States before = std::exchange(exact_state(resource), after); before != after) {
+    const States before = std::exchange(exact_state(resource), after);
+    if (Followed& object = buffer_object(resource); object.promoted_since != no_index) {
+      object.promoted_since = call;
+    } else if (before != after) {
       add(call, Part::others, {Kind::transition, resource, before, after});
     } else {
       order(call, resource, after);
@@ -386,7 +391,7 @@ class BarrierSchedule::Builder {
     const auto writable = [](States state) {
       return state == D3D12_RESOURCE_STATE_UNORDERED_ACCESS || writes_in(state);
     };
-    if (buffer.promoted && !writable(buffer.state)) {
+    if (buffer.promoted_since != no_index && !writable(buffer.state)) {
       buffer.state = writable(needed) ? needed : buffer.state | needed;
     }
   }

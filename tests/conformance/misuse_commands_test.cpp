@@ -108,8 +108,8 @@ TEST_F(Misuse, BlendingTexelsThatCannotBeFiltered) {
     layout(binding = 0) uniform utexture2D ids;
     layout(binding = 1) uniform sampler how;
     void main() { color = unpackUnorm4x8(textureLod(usampler2D(ids, how), uv, 0).x); })");
-  if (gpu().info().backend == "webgpu") {
-    EXPECT_TRUE(fails_with(lookup.status(), ErrorCode::unsupported)) << "WebGPU only fetches integers";
+  if (gpu().info().backend == "webgpu" || gpu().info().backend == "d3d12") {
+    EXPECT_TRUE(fails_with(lookup.status(), ErrorCode::unsupported)) << "they only fetch integers";
     return;
   }
   faulty().fullscreen("lookup", lookup, picture, {{"ids", cleared("ids", {Format::r32_uint})}});

@@ -4,3 +4,13 @@ if(NOT TARGET weft_d3d12)
 endif()
 
 add_subdirectory(states)
+
+weft_test(d3d12 SOURCES commands_test.cpp interop_test.cpp LIBRARIES test_conformance weft::d3d12 LABELS gpu)
+
+# The suites that every executor must pass. vkd3d has no DXGI, and so no windows.
+foreach(suite conformance conformance-threads pipeline pipeline-builds replay random-replays)
+  weft_test_variant(${suite} d3d12 WEFT_BACKEND=d3d12)
+endforeach()
+if(WEFT_PROGRAMS)
+  weft_test_variant(examples d3d12 WEFT_BACKEND=d3d12 GTEST_FILTER=*Headless*)
+endif()

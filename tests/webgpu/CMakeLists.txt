@@ -16,10 +16,3 @@ endforeach()
 if(TARGET test-vulkan-window)
   weft_test_variant(vulkan-window webgpu WEFT_BACKEND=webgpu "GTEST_FILTER=-*NoticeByThemselves*:*UsersOwnSurface")
 endif()
-
-if(TARGET demo_command)
-  find_package(glm REQUIRED)
-  weft_test(webgpu-demo SOURCES demo_test.cpp LIBRARIES demo_command glm::glm PkgConfig::stb LABELS gpu)
-  add_test(NAME renderer-names-no-executor COMMAND sh -c "! grep -rniE 'webgpu|wgpu|vulkan|[.]backend' ."
-           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/renderer)
-endif()

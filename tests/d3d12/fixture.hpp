@@ -1,0 +1,12 @@
+#pragma once
+
+#include "conformance/conformance.hpp"
+
+namespace weft::test {
+
+class OnD3d12 : public Conformance {
+ protected:
+  [[nodiscard]] GpuOptions options() const override { return {.backend = "d3d12"}; }
+};
+
+}  // namespace weft::test
