@@ -12,9 +12,10 @@ namespace {
 std::vector<Id> take_bytes(TrackedHeap& heap, std::uint64_t first, std::uint64_t end, Id resource) {
   auto& tenancies = heap.tenancies;
   for (const std::uint64_t cut : {first, end}) {
-    if (auto at = tenancies.lower_bound(cut); at != tenancies.begin() && (--at)->second.end > cut) {
-      tenancies.emplace(cut, at->second);
-      at->second.end = cut;
+    if (const auto next = tenancies.lower_bound(cut); next != tenancies.begin() && std::prev(next)->second.end > cut) {
+      TrackedHeap::Tenancy& straddling = std::prev(next)->second;
+      tenancies.emplace(cut, straddling);
+      straddling.end = cut;
     }
   }
   std::vector<Id> before;
