@@ -27,6 +27,8 @@ struct Release {
   void operator()(WGPUPipelineLayout handle) const { wgpuPipelineLayoutRelease(handle); }
   void operator()(WGPUQuerySet handle) const { wgpuQuerySetRelease(handle); }
   void operator()(WGPUQueue handle) const { wgpuQueueRelease(handle); }
+  void operator()(WGPURenderBundle handle) const { wgpuRenderBundleRelease(handle); }
+  void operator()(WGPURenderBundleEncoder handle) const { wgpuRenderBundleEncoderRelease(handle); }
   void operator()(WGPURenderPassEncoder handle) const { wgpuRenderPassEncoderRelease(handle); }
   void operator()(WGPURenderPipeline handle) const { wgpuRenderPipelineRelease(handle); }
   void operator()(WGPUSampler handle) const { wgpuSamplerRelease(handle); }
@@ -39,6 +41,12 @@ struct Release {
 /// One reference to a WebGPU object.
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
+
+/// Never releases an object, where that would abort.
+template <class T, class Deleter>
+void abandon(std::unique_ptr<T, Deleter> object) {
+  [[maybe_unused]] const T* kept = object.release();
+}
 
 inline WGPUStringView to_webgpu(std::string_view text) { return {text.data(), text.size()}; }
 

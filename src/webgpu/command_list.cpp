@@ -8,39 +8,50 @@
 
 namespace weft::webgpu {
 
-void CommandList::forget() {
-  render_.reset();
+Status CommandList::begin(bool /*kept*/) {
+  render_.rewind(std::exchange(state_, State::recording) == State::submitted);
   compute_.reset();
   encoder_.reset();
   finished_.reset();
   error_.reset();
+  guests_.clear();
   timestamps_.clear();
   labels_.clear();
   pipeline_ = nullptr;
   scope_labels_ = late_labels_ = 0;
-}
-
-Status CommandList::begin(bool /*kept*/) {
-  forget();
-  const Device& device = device_of(*this);
-  WEFT_TRY_SET(encoder_, device.create([&] { return wgpuDeviceCreateCommandEncoder(device.handle(), nullptr); }));
-  return {};
+  return device_of(*this).alive();
 }
 
 Status CommandList::end() {
-  note(device_of(*this).checked(
-      [&] {
-        resolve_timestamps();
-        finished_.reset(wgpuCommandEncoderFinish(encoder(), nullptr));
-      },
-      ErrorCode::invalid_command));
-  note(device_of(*this).check_guests());
-  if (!error_) {
-    return {};
+  if (encoder_) {
+    const auto finish = [&] {
+      resolve_timestamps();
+      finished_.reset(wgpuCommandEncoderFinish(encoder(), nullptr));
+    };
+    note(device_of(*this).checked(finish, ErrorCode::invalid_command));
+    encoder_.reset();
   }
-  Error error = std::move(*error_);
-  forget();
-  return Failure(std::move(error));
+  if (error_) {
+    finished_.reset();
+    return Failure(*error_);
+  }
+  std::ranges::sort(guests_);
+  guests_.erase(std::ranges::unique(guests_).begin(), guests_.end());
+  state_ = State::ended;
+  return {};
+}
+
+void CommandList::submitted() {
+  finished_.reset();
+  state_ = State::submitted;
+}
+
+void CommandList::add_guest(const Tracked& guest) {
+  // The user may destroy it at any time, so it goes into no bundle.
+  render_.direct();
+  if (guests_.empty() || guests_.back() != &guest) {
+    guests_.push_back(&guest);
+  }
 }
 
 bool CommandList::note(Status status) {
@@ -55,93 +66,117 @@ WGPUCommandEncoder CommandList::encoder() {
     wgpuComputePassEncoderEnd(compute_.get());
     compute_.reset();
     deferred_ = true;
+  } else if (!encoder_) {
+    const Device& device = device_of(*this);
+    note(device.checked([&] { encoder_.reset(wgpuDeviceCreateCommandEncoder(device.handle(), nullptr)); }));
   }
   return encoder_.get();
 }
 
 void CommandList::begin_scope(const rhi::LoweredPlan& lowered, std::uint32_t scope, const rhi::ClearValue* clears,
                               rhi::Continuation /*continuation*/) {
-  render_.reset(static_cast<const Lowering&>(lowered).begin(encoder(), scope, clears));
+  const auto& lowering = static_cast<const Lowering&>(lowered);
+  const Lowering::Scope& lowered_scope = lowering.scope(scope);
+  if (lowered_scope.has_guests) {
+    for (const Target& target : lowering.targets(lowered_scope)) {
+      use(target.view->image());
+      if (target.resolve != nullptr) {
+        use(target.resolve->image());
+      }
+    }
+  }
+  short_indices_ = false;
+  render_.begin(lowering.begin(encoder(), lowered_scope, clears), lowered_scope.formats);
 }
 
 void CommandList::end_scope() {
   for (; scope_labels_ > 0; --scope_labels_) {
-    wgpuRenderPassEncoderPopDebugGroup(render_.get());
+    wgpuRenderPassEncoderPopDebugGroup(render_.direct());
   }
-  wgpuRenderPassEncoderEnd(render_.get());
-  render_.reset();
+  render_.end();
   for (; late_labels_ > 0; --late_labels_) {
     wgpuCommandEncoderPopDebugGroup(encoder_.get());
   }
 }
 
 void CommandList::viewport(Rect area, float min_depth, float max_depth) {
-  wgpuRenderPassEncoderSetViewport(render_.get(), static_cast<float>(area.x), static_cast<float>(area.y),
+  wgpuRenderPassEncoderSetViewport(render_.direct(), static_cast<float>(area.x), static_cast<float>(area.y),
                                    static_cast<float>(area.width), static_cast<float>(area.height), min_depth,
                                    max_depth);
 }
 
 void CommandList::scissor(Rect area) {
-  wgpuRenderPassEncoderSetScissorRect(render_.get(), area.x, area.y, area.width, area.height);
+  wgpuRenderPassEncoderSetScissorRect(render_.direct(), area.x, area.y, area.width, area.height);
 }
 
 void CommandList::stencil_reference(std::uint32_t value) {
-  wgpuRenderPassEncoderSetStencilReference(render_.get(), value);
+  wgpuRenderPassEncoderSetStencilReference(render_.direct(), value);
 }
 
 void CommandList::set_pipeline(const PipelineHandle& pipeline) {
   if (render_) {
-    wgpuRenderPassEncoderSetPipeline(render_.get(), pipeline.render.get());
+    render_.record(command::SetPipeline{pipeline_->id(), pipeline.render.get()});
     return;
   }
   if (!compute_) {
-    compute_.reset(wgpuCommandEncoderBeginComputePass(encoder_.get(), nullptr));
+    compute_.reset(wgpuCommandEncoderBeginComputePass(encoder(), nullptr));
   }
   wgpuComputePassEncoderSetPipeline(compute_.get(), pipeline.compute.get());
 }
 
-void CommandList::set_group(std::uint32_t index, WGPUBindGroup group) {
-  const BoundGroup& bound = groups_[index];
+[[gnu::always_inline]] inline void CommandList::set_group(std::uint32_t index, const Group& group, WGPUBindGroup handle,
+                                                          std::span<const std::uint32_t> offsets) {
   if (render_) {
-    wgpuRenderPassEncoderSetBindGroup(render_.get(), index, group, bound.offset_count, bound.offsets.data());
+    render_.record(command::SetGroup{group.id(), handle, index, count_of(std::as_bytes(offsets))}, offsets.data());
   } else {
-    wgpuComputePassEncoderSetBindGroup(compute_.get(), index, group, bound.offset_count, bound.offsets.data());
+    wgpuComputePassEncoderSetBindGroup(compute_.get(), index, handle, offsets.size(), offsets.data());
   }
 }
 
-void CommandList::set_constants() {
+[[gnu::always_inline]] inline void CommandList::set_constants(const void* bytes) {
   if (render_) {
-    extensions::push_constants(render_.get(), pipeline_->constant_stages, constants_.data(), pipeline_->constant_bytes);
+    render_.record(command::SetConstants{pipeline_->constant_stages, pipeline_->constant_bytes}, bytes);
   } else {
-    extensions::push_constants(compute_.get(), constants_.data(), pipeline_->constant_bytes);
+    extensions::push_constants(compute_.get(), bytes, pipeline_->constant_bytes);
   }
 }
 
 void CommandList::bind_pipeline(const rhi::Pipeline& pipeline) {
   pipeline_ = &static_cast<const Pipeline&>(pipeline);
-  deferred_ = false;
+  deferred_ = pipeline_->strip && short_indices_;
   set_pipeline(pipeline_->usual());
 }
 
 void CommandList::bind_group(std::uint32_t index, const rhi::Group& group, std::span<const std::uint32_t> offsets) {
+  const auto& given = static_cast<const Group&>(group);
   BoundGroup& bound = groups_[index];
-  bound.group = &static_cast<const Group&>(group);
+  bound.group = &given;
   bound.offset_count = count_of(offsets);
-  std::ranges::copy(offsets, bound.offsets.begin());
+  for (std::size_t i = 0; i < offsets.size(); ++i) {
+    bound.offsets.at(i) = offsets[i];  // Faster than the call that `copy` makes, for one or two.
+  }
+  if (!given.guests.empty() || !given.usual || deferred_) [[unlikely]] {
+    return bind_unusual_group(index);
+  }
+  set_group(index, given, given.usual.get(), offsets);
+}
+
+[[gnu::noinline]] void CommandList::bind_unusual_group(std::uint32_t index) {
+  const BoundGroup& bound = groups_[index];
   for (const Tracked* guest : bound.group->guests) {
-    guest->touch();
+    add_guest(*guest);
   }
   deferred_ = deferred_ || !bound.group->usual;
   if (!deferred_) {
-    set_group(index, bound.group->usual.get());
+    set_group(index, *bound.group, bound.group->usual.get(), {bound.offsets.data(), bound.offset_count});
   }
 }
 
 void CommandList::push_constants(const void* bytes) {
-  std::memcpy(constants_.data(), bytes, pipeline_->constant_bytes);
   if (!deferred_) {
-    set_constants();
+    set_constants(bytes);
   }
+  std::memcpy(constants_.data(), bytes, pipeline_->constant_bytes);
 }
 
 bool CommandList::settle() {
@@ -158,44 +193,52 @@ bool CommandList::settle() {
   }
   for (std::uint32_t i = 0; i < groups.size(); ++i) {
     const Group& group = *groups[i].group;
-    set_group(i, exact && group.exact ? group.exact.get() : group.usual.get());
+    set_group(i, group, exact && group.exact ? group.exact.get() : group.usual.get(),
+              {groups[i].offsets.data(), groups[i].offset_count});
   }
   if (pipeline_->constant_bytes > 0) {
-    set_constants();
+    set_constants(constants_.data());
   }
   deferred_ = exact || circumstances_.short_strip_indices;
   return true;
 }
 
-bool CommandList::ready_indexed() {
-  deferred_ = deferred_ || (pipeline_->strip && short_indices_);
-  return ready();
+// The rare cases of commands that come with every draw end in a call, so that the usual ones save no registers.
+
+template <class Command>
+[[gnu::noinline]] void CommandList::record_with_guest(const Buffer& guest, Command command) {
+  add_guest(guest);
+  render_.record(command);
+}
+
+template <class Command>
+[[gnu::noinline]] void CommandList::settle_and_record(Command command) {
+  if (settle()) {
+    render_.record(command);
+  }
 }
 
 void CommandList::bind_vertices(std::uint32_t stream, rhi::BufferSpot vertices) {
-  wgpuRenderPassEncoderSetVertexBuffer(render_.get(), stream, handle_of(*vertices.buffer), vertices.offset,
-                                       WGPU_WHOLE_SIZE);
+  const Buffer& buffer = native(*vertices.buffer);
+  const command::SetVertices command{buffer.id(), buffer.handle(), vertices.offset, stream};
+  buffer.is_guest() ? record_with_guest(buffer, command) : render_.record(command);
 }
 
 void CommandList::bind_indices(rhi::BufferSpot indices, IndexType type) {
+  const Buffer& buffer = native(*indices.buffer);
   short_indices_ = type == IndexType::u16;
-  wgpuRenderPassEncoderSetIndexBuffer(render_.get(), handle_of(*indices.buffer),
-                                      short_indices_ ? WGPUIndexFormat_Uint16 : WGPUIndexFormat_Uint32, indices.offset,
-                                      WGPU_WHOLE_SIZE);
+  deferred_ |= short_indices_ && pipeline_->strip;
+  const command::SetIndices command{buffer.id(), buffer.handle(), indices.offset,
+                                    short_indices_ ? WGPUIndexFormat_Uint16 : WGPUIndexFormat_Uint32};
+  buffer.is_guest() ? record_with_guest(buffer, command) : render_.record(command);
 }
 
 void CommandList::draw(const IndirectDraw& arguments) {
-  if (ready()) {
-    wgpuRenderPassEncoderDraw(render_.get(), arguments.count, arguments.instances, arguments.first,
-                              arguments.first_instance);
-  }
+  deferred_ ? settle_and_record(command::Draw{arguments}) : render_.record(command::Draw{arguments});
 }
 
 void CommandList::draw_indexed(const IndirectIndexedDraw& arguments) {
-  if (ready_indexed()) {
-    wgpuRenderPassEncoderDrawIndexed(render_.get(), arguments.count, arguments.instances, arguments.first,
-                                     arguments.vertex_offset, arguments.first_instance);
-  }
+  deferred_ ? settle_and_record(command::DrawIndexed{arguments}) : render_.record(command::DrawIndexed{arguments});
 }
 
 void CommandList::draw_mesh(Extent /*groups*/) { note(fail(ErrorCode::unsupported, "WebGPU has no mesh shaders")); }
@@ -203,8 +246,8 @@ void CommandList::draw_mesh(Extent /*groups*/) { note(fail(ErrorCode::unsupporte
 void CommandList::draw_indirect(rhi::DrawKind kind, rhi::BufferSpot records, std::uint32_t draws,
                                 rhi::BufferSpot count) {
   const bool indexed = kind == rhi::DrawKind::indexed;
-  if (draws > 0 && (indexed ? ready_indexed() : ready())) {
-    extensions::draw_indirect(render_.get(), indexed, handle_of(*records.buffer), records.offset, draws,
+  if (draws > 0 && ready()) {
+    extensions::draw_indirect(render_.direct(), indexed, handle_of(*records.buffer), records.offset, draws,
                               count.buffer != nullptr ? handle_of(*count.buffer) : nullptr, count.offset);
   }
 }
@@ -227,33 +270,39 @@ void CommandList::copy_buffer(rhi::BufferSpot from, rhi::BufferSpot to, std::uin
 }
 
 void CommandList::copy_image(const rhi::ImageRegion& from, const rhi::ImageRegion& to) {
+  use(native(*from.image));
+  use(native(*to.image));
   Transfers(device_of(*this), encoder()).copy(from, to);
 }
 
 void CommandList::copy_to_image(rhi::BufferSpot from, std::uint32_t row_bytes, const rhi::ImageRegion& to) {
+  use(native(*from.buffer));
+  use(native(*to.image));
   note(Transfers(device_of(*this), encoder()).copy(from, row_bytes, to));
 }
 
 void CommandList::copy_to_buffer(const rhi::ImageRegion& from, rhi::BufferSpot to, std::uint32_t row_bytes) {
+  use(native(*from.image));
+  use(native(*to.buffer));
   note(Transfers(device_of(*this), encoder()).copy(from, to, row_bytes));
 }
 
 void CommandList::clear_buffer(const rhi::Buffer& buffer, std::uint32_t value) {
-  note(Transfers(device_of(*this), encoder()).clear(static_cast<const Buffer&>(buffer), value));
+  note(Transfers(device_of(*this), encoder()).clear(use(native(buffer)), value));
 }
 
 void CommandList::clear_image(const rhi::Image& image, Range range, const rhi::ClearValue& value) {
-  note(Transfers(device_of(*this), encoder()).clear(static_cast<const Image&>(image), range, value));
+  note(Transfers(device_of(*this), encoder()).clear(use(native(image)), range, value));
 }
 
 void CommandList::timestamp(const rhi::Timestamps& timestamps, std::uint32_t index) {
-  const auto& native = static_cast<const Timestamps&>(timestamps);
+  const auto& times = static_cast<const Timestamps&>(timestamps);
   if (render_) {
-    extensions::write_timestamp(render_.get(), native.set_of(index), index % Timestamps::set_size);
+    extensions::write_timestamp(render_.direct(), times.set_of(index), index % Timestamps::set_size);
   } else {
-    wgpuCommandEncoderWriteTimestamp(encoder(), native.set_of(index), index % Timestamps::set_size);
+    wgpuCommandEncoderWriteTimestamp(encoder(), times.set_of(index), index % Timestamps::set_size);
   }
-  timestamps_.emplace_back(&native, index);
+  timestamps_.emplace_back(&times, index);
 }
 
 void CommandList::resolve_timestamps() {
@@ -274,10 +323,10 @@ void CommandList::begin_label(std::string_view name) {
   // wgpu-native reads labels as UTF-8 without checking, and some of its drivers end them at a zero.
   std::string label(name);
   std::ranges::replace_if(label, [](char c) { return c < ' ' || c > '~'; }, '?');
-  labels_.push_back(render_ != nullptr);
+  labels_.push_back(static_cast<bool>(render_));
   if (render_) {
     ++scope_labels_;
-    wgpuRenderPassEncoderPushDebugGroup(render_.get(), to_webgpu(label));
+    wgpuRenderPassEncoderPushDebugGroup(render_.direct(), to_webgpu(label));
   } else {
     wgpuCommandEncoderPushDebugGroup(encoder(), to_webgpu(label));
   }
@@ -288,7 +337,7 @@ void CommandList::end_label() {
   labels_.pop_back();
   if (begun_in_scope && scope_labels_ > 0) {
     --scope_labels_;
-    wgpuRenderPassEncoderPopDebugGroup(render_.get());
+    wgpuRenderPassEncoderPopDebugGroup(render_.direct());
   } else if (!begun_in_scope && render_) {
     ++late_labels_;
   } else if (!begun_in_scope) {

@@ -6,6 +6,7 @@
 
 #include "webgpu/pipelines.hpp"
 #include "webgpu/queue.hpp"
+#include "webgpu/render_pass.hpp"
 #include "webgpu/resources.hpp"
 
 namespace weft::webgpu {
@@ -13,7 +14,7 @@ namespace weft::webgpu {
 /// Dispatches that follow one another share a compute pass, within which WebGPU places its own barriers.
 class CommandList final : public rhi::CommandList {
  public:
-  using rhi::CommandList::CommandList;
+  explicit CommandList(Device& device) : rhi::CommandList(device), render_(device) {}
 
   Status begin(bool kept) override;
   Status end() override;
@@ -53,16 +54,29 @@ class CommandList final : public rhi::CommandList {
   void begin_label(std::string_view name) override;
   void end_label() override;
 
-  /// The encoder, with no compute pass open.
+  /// The encoder, with no compute pass open. It is made for the first command, since many lists have only barriers.
   WGPUCommandEncoder encoder();
   /// Null outside a scope.
-  [[nodiscard]] WGPURenderPassEncoder render_pass() const { return render_.get(); }
-  /// Null unless `end` has succeeded.
-  [[nodiscard]] WGPUCommandBuffer finished() const { return finished_.get(); }
+  WGPURenderPassEncoder render_pass() { return render_.direct(); }
+  /// Every resource that a command names goes through this.
+  template <class Native>
+  const Native& use(const Native& resource) {
+    if (resource.is_guest()) [[unlikely]] {
+      add_guest(resource);
+    }
+    return resource;
+  }
+
+  [[nodiscard]] bool ended() const { return state_ == State::ended; }
+  /// Once it has ended: its commands, or null if it has none; and the guests that they use, each once.
+  [[nodiscard]] WGPUCommandBuffer commands() const { return finished_.get(); }
+  [[nodiscard]] std::span<const Tracked* const> guests() const { return guests_; }
   /// Lets go of its commands, which can be submitted only once.
-  void forget();
+  void submitted();
 
  private:
+  enum class State : std::uint8_t { recording, ended, submitted };
+
   struct BoundGroup {
     const Group* group = nullptr;
     std::uint32_t offset_count = 0;
@@ -71,20 +85,28 @@ class CommandList final : public rhi::CommandList {
 
   /// Makes sure that the pass has all that is bound. False if the command must be dropped.
   bool ready() { return !deferred_ || settle(); }
-  bool ready_indexed();
+  template <class Command>
+  void record_with_guest(const Buffer& guest, Command command);
+  template <class Command>
+  void settle_and_record(Command command);
   bool settle();
   void set_pipeline(const PipelineHandle& pipeline);
-  void set_group(std::uint32_t index, WGPUBindGroup group);
-  void set_constants();
+  void bind_unusual_group(std::uint32_t index);
+  void set_group(std::uint32_t index, const Group& group, WGPUBindGroup handle, std::span<const std::uint32_t> offsets);
+  void set_constants(const void* bytes);
+  WGPUBuffer handle_of(const rhi::Buffer& buffer) { return use(native(buffer)).handle(); }
+  void add_guest(const Tracked& guest);
   void resolve_timestamps();
   /// Keeps the first error for `end`.
   bool note(Status status);
 
   Owned<WGPUCommandEncoder> encoder_;
-  Owned<WGPURenderPassEncoder> render_;
+  RenderPass render_;
   Owned<WGPUComputePassEncoder> compute_;
   Owned<WGPUCommandBuffer> finished_;
+  State state_ = State::recording;
   std::optional<Error> error_;
+  std::vector<const Tracked*> guests_;
 
   const Pipeline* pipeline_ = nullptr;
   std::array<BoundGroup, shader::max_groups> groups_{};

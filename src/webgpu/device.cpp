@@ -63,12 +63,17 @@ Result<Owned<WGPUAdapter>> select_adapter(WGPUInstance instance, const std::stri
 }  // namespace
 
 Device::~Device() {
-  // Callbacks that are still due point to this object, and the user's device may live on.
-  if (device_) {
-    extensions::wait(device_.get());
+  if (!device_) {
+    return;
   }
-  queue_.reset();
-  device_.reset();
+  if (confirm_alive() || health_ != Health::lost) {
+    // Callbacks that are still due point to `finished_`, and the user's device may live on.
+    extensions::wait(device_.get());
+  } else {
+    // wgpu-native waits for a device as it releases it, and aborts if the driver says that it is lost.
+    abandon(std::move(device_));
+    abandon(std::move(finished_));
+  }
 }
 
 Status Device::open(const GpuOptions& options) {
@@ -81,12 +86,13 @@ Status Device::open(const GpuOptions& options) {
 
 Status Device::request_device() {
   const auto on_loss = [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message, void* self, void*) {
-    static_cast<Device*>(self)->lost_ = true;
-    claim_loss(message);
+    if (!claim_loss(message)) {
+      static_cast<Device*>(self)->lose(Health::lost);
+    }
   };
   const auto on_error = [](const WGPUDevice*, WGPUErrorType type, WGPUStringView message, void* self, void*) {
     auto& device = *static_cast<Device*>(self);
-    if (!claim_error(type, message) && !device.lost_) {
+    if (!claim_error(type, message) && device.health_ == Health::alive) {
       device.log_validation(Severity::error, text_of(message));
     }
   };
@@ -169,8 +175,12 @@ FormatSupport Device::probe(Format format) const {
                                            .format = to_webgpu(format),
                                            .mipLevelCount = 1,
                                            .sampleCount = samples};
-    return descriptor.format != WGPUTextureFormat_Undefined &&
-           create([&] { return wgpuDeviceCreateTexture(handle(), &descriptor); }).has_value();
+    if (descriptor.format == WGPUTextureFormat_Undefined) {
+      return false;
+    }
+    // The answer is kept, so a lack of memory or a lost device must not count as a refusal.
+    const auto made = create([&] { return wgpuDeviceCreateTexture(handle(), &descriptor); });
+    return made || made.error().code != ErrorCode::unsupported;
   };
   const Usage target = texel.depth ? Usage::depth : Usage::color;
   for (const Usage usage : {Usage::sampled | Usage::copy_src | Usage::copy_dst, Usage::storage, target}) {
@@ -188,19 +198,45 @@ FormatSupport Device::probe(Format format) const {
   return support;
 }
 
-Status Device::failed(Error error) const {
-  if (error.code == ErrorCode::device_lost) {
-    lost_ = true;
-  }
-  return lost_ ? alive() : Failure(std::move(error));
+void Device::lose(Health how) const {
+  Health before = Health::alive;
+  health_.compare_exchange_strong(before, how);
 }
 
-Status Device::alive() const { return lost_ ? fail(ErrorCode::device_lost, "the WebGPU device is lost") : Status(); }
+void Device::look_for_loss(Health cause) const {
+  Catcher catcher(ErrorCode::driver_error);
+  const WGPUPipelineLayoutDescriptor empty{};
+  wgpuPipelineLayoutRelease(wgpuDeviceCreatePipelineLayout(handle(), &empty));
+  if (catcher.error()) {
+    lose(catcher.error()->code == ErrorCode::out_of_memory ? Health::exhausted : cause);
+  }
+}
+
+Status Device::failed(Error error) const {
+  if (error.code == ErrorCode::device_lost) {
+    lose(Health::lost);
+  } else if (error.code == ErrorCode::out_of_memory) {
+    // Unless that was for a buffer, a texture or a query set, wgpu has given up the device, and has not said so.
+    look_for_loss(Health::exhausted);
+  }
+  WEFT_TRY(alive());
+  return Failure(std::move(error));
+}
+
+Status Device::alive() const {
+  const Health health = health_;
+  if (health == Health::alive) {
+    return {};
+  }
+  return fail(ErrorCode::device_lost, "the WebGPU device is lost{}",
+              health == Health::exhausted ? ", because memory ran out" : "");
+}
 
 Status Device::confirm_alive() const {
-  WEFT_TRY(alive());
-  const WGPUPipelineLayoutDescriptor empty{};
-  return checked([&] { wgpuPipelineLayoutRelease(wgpuDeviceCreatePipelineLayout(handle(), &empty)); });
+  if (health_ == Health::alive) {
+    look_for_loss(Health::lost);
+  }
+  return alive();
 }
 
 Result<std::unique_ptr<rhi::Memory>> Device::create_memory(const Heap& /*heap*/) {

@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <mutex>
-#include <unordered_set>
 
 #include "rhi/device.hpp"
 #include "webgpu/api.hpp"
@@ -13,8 +12,6 @@ namespace weft::webgpu {
 
 /// No more push constants are used than this, whatever the device has.
 inline constexpr std::uint32_t max_push_constant_bytes = 256;
-
-class Tracked;
 
 class Device final : public rhi::Device {
  public:
@@ -85,12 +82,6 @@ class Device final : public rhi::Device {
   /// The same, after asking WebGPU. It comes before calls that abort on a lost device.
   Status confirm_alive() const;
 
-  /// A resource begins and ends with these.
-  void enter(const Tracked& resource, std::uint64_t bytes);
-  void leave(const Tracked& resource, std::uint64_t bytes);
-  /// An error if commands have used a resource that its user has destroyed, since submitting them would abort.
-  Status check_guests();
-
   /// The number of submissions that are known to have finished, after looking for more.
   Result<std::uint64_t> poll();
   /// Waits for the submission of this number, which WebGPU knows by `ticket`.
@@ -99,13 +90,24 @@ class Device final : public rhi::Device {
   Result<const std::byte*> map(WGPUBuffer buffer);
   /// Keeps other threads from submitting.
   [[nodiscard]] std::unique_lock<std::mutex> lock_queue() { return std::unique_lock(queue_mutex_); }
+  /// The platform's windows that have a swapchain. Hold `lock_queue`.
+  [[nodiscard]] std::vector<std::uint64_t>& windows() { return windows_; }
 
  private:
+  enum class Health : std::uint8_t {
+    alive,
+    exhausted,  ///< wgpu gave it up when memory ran out. The driver's device still answers.
+    lost,
+  };
+
   Status request_device();
   void describe(const GpuOptions& options);
   [[nodiscard]] FormatSupport probe(Format format) const;
   Status failed(Error error) const;
-  void finished(std::uint64_t submissions);
+  /// Asks WebGPU for a cheap object, which a lost device refuses.
+  void look_for_loss(Health cause) const;
+  void lose(Health how) const;
+  Status check_guests(const rhi::Submission& submission) const;
 
   Owned<WGPUInstance> instance_;
   Owned<WGPUAdapter> adapter_;
@@ -117,15 +119,14 @@ class Device final : public rhi::Device {
   rhi::Traits traits_;
   mutable std::array<std::once_flag, format_count> probed_;
   mutable std::array<FormatSupport, format_count> formats_{};
-  mutable std::atomic<bool> lost_ = false;
-
-  std::mutex guests_mutex_;
-  std::unordered_set<const Tracked*> guests_;  ///< The user's own resources.
+  mutable std::atomic<Health> health_ = Health::alive;
 
   std::mutex queue_mutex_;
   std::vector<WGPUCommandBuffer> submitting_;
   std::atomic<std::uint64_t> submitted_ = 0;
-  std::atomic<std::uint64_t> finished_ = 0;
+  /// WebGPU's callbacks point to it, and those of a lost device may outlive this object.
+  std::unique_ptr<std::atomic<std::uint64_t>> finished_ = std::make_unique<std::atomic<std::uint64_t>>(0);
+  std::vector<std::uint64_t> windows_;
 };
 
 inline Device& device_of(const rhi::Object& object) { return static_cast<Device&>(object.owner()); }

@@ -103,6 +103,10 @@ void push_constants(WGPURenderPassEncoder pass, WGPUShaderStage stages, const vo
   wgpuRenderPassEncoderSetPushConstants(pass, stages, 0, size, bytes);
 }
 
+void push_constants(WGPURenderBundleEncoder bundle, WGPUShaderStage stages, const void* bytes, std::uint32_t size) {
+  wgpuRenderBundleEncoderSetPushConstants(bundle, stages, 0, size, bytes);
+}
+
 void push_constants(WGPUComputePassEncoder pass, const void* bytes, std::uint32_t size) {
   wgpuComputePassEncoderSetPushConstants(pass, 0, size, bytes);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -34,6 +35,7 @@ WGPUPipelineLayout create_layout(WGPUDevice device, WGPUPipelineLayoutDescriptor
 WGPURenderPipeline create_wireframe_pipeline(WGPUDevice device, WGPURenderPipelineDescriptor descriptor);
 
 void push_constants(WGPURenderPassEncoder pass, WGPUShaderStage stages, const void* bytes, std::uint32_t size);
+void push_constants(WGPURenderBundleEncoder bundle, WGPUShaderStage stages, const void* bytes, std::uint32_t size);
 void push_constants(WGPUComputePassEncoder pass, const void* bytes, std::uint32_t size);
 /// `count` is null unless the GPU gives the number of draws.
 void draw_indirect(WGPURenderPassEncoder pass, bool indexed, WGPUBuffer records, std::uint64_t offset,

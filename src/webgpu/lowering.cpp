@@ -14,8 +14,8 @@ constexpr auto anything = std::bit_cast<rhi::ClearValue>(std::array{1.0F, 1.0F, 
 /// A render pass's attachments.
 class Attachments {
  public:
-  void add(WGPUTextureView view, Format format, const Target& target, const rhi::ClearValue& value) {
-    const FormatInfo& texel = info(format);
+  void add(WGPUTextureView view, const Target& target, const rhi::ClearValue& value) {
+    const FormatInfo& texel = *target.texel;
     const WGPULoadOp load = target.load == LoadOp::load ? WGPULoadOp_Load : WGPULoadOp_Clear;
     const WGPUStoreOp store = target.store == StoreOp::discard ? WGPUStoreOp_Discard : WGPUStoreOp_Store;
     if (!texel.depth) {
@@ -53,7 +53,7 @@ class Attachments {
   }
 
  private:
-  std::array<WGPURenderPassColorAttachment, limits::color_targets> colors_{};
+  std::array<WGPURenderPassColorAttachment, limits::color_targets> colors_;  // Only those that are added are read.
   std::size_t color_count_ = 0;
   WGPURenderPassDepthStencilAttachment depth_{};
 };
@@ -65,6 +65,18 @@ Result<const View*> view_of(rhi::Resource* image, Range range) {
   return rhi::target_view(*image, range).map([](const rhi::View* view) { return static_cast<const View*>(view); });
 }
 
+Lowering::Scope describe(const RenderScope& planned, std::span<const Target> targets) {
+  Lowering::Scope scope{planned.attachments, {.samples = static_cast<std::uint8_t>(planned.samples)}};
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const Target& target = targets[i];
+    const Image& image = target.view->image();
+    (target.texel->depth ? scope.formats.depth : scope.formats.color.at(i)) = image.desc().shape.format;
+    scope.formats.depth_read_only |= target.texel->depth && target.read_only;
+    scope.has_guests |= image.is_guest() || (target.resolve != nullptr && target.resolve->image().is_guest());
+  }
+  return scope;
+}
+
 }  // namespace
 
 Status Lowering::lower(const Structure& frame, const Plan& plan, std::span<rhi::Resource* const> resources) {
@@ -73,15 +85,14 @@ Status Lowering::lower(const Structure& frame, const Plan& plan, std::span<rhi::
   if (resources.empty()) {
     return {};
   }
-  for (const RenderScope& scope : plan.scopes) {
-    scopes_.push_back(scope.attachments);
-  }
   for (const Attachment& attachment : plan.attachments) {
-    Target target{
-        .load = attachment.load, .store = attachment.store, .read_only = attachment.layout == Layout::read_only};
+    const FormatInfo& texel = info(frame.resources[attachment.resource].shape.format);
+    Target target{.texel = &texel,
+                  .load = attachment.load,
+                  .store = attachment.store,
+                  .read_only = attachment.layout == Layout::read_only};
     WEFT_TRY_SET(target.view, view_of(resources[attachment.resource], attachment.range));
     if (attachment.resolve != no_index) {
-      const FormatInfo& texel = info(frame.resources[attachment.resource].shape.format);
       if (texel.depth || texel.scalar != Scalar::floating) {
         return fail(ErrorCode::unsupported, "WebGPU cannot resolve '{}', which is {}",
                     frame.resource_name(attachment.resource), texel.name);
@@ -90,28 +101,26 @@ Status Lowering::lower(const Structure& frame, const Plan& plan, std::span<rhi::
     }
     targets_.push_back(target);
   }
+  for (const RenderScope& scope : plan.scopes) {
+    scopes_.push_back(describe(scope, scope.attachments.of(targets_)));
+  }
   return {};
 }
 
-WGPURenderPassEncoder Lowering::begin(WGPUCommandEncoder encoder, std::uint32_t scope,
+WGPURenderPassEncoder Lowering::begin(WGPUCommandEncoder encoder, const Scope& scope,
                                       const rhi::ClearValue* clears) const {
   Attachments attachments;
-  const std::span<const Target> targets = scopes_[scope].of(targets_);
-  for (std::size_t i = 0; i < targets.size(); ++i) {
-    const Target& target = targets[i];
-    target.view->image().touch();
-    if (target.resolve != nullptr) {
-      target.resolve->image().touch();
-    }
-    attachments.add(target.view->handle(), target.view->image().desc().shape.format, target,
-                    target.load == LoadOp::clear ? clears[i] : anything);
+  std::size_t index = 0;
+  for (const Target& target : targets(scope)) {
+    attachments.add(target.view->handle(), target, target.load == LoadOp::clear ? clears[index] : anything);
+    ++index;
   }
   return attachments.begin(encoder);
 }
 
 void clear_view(WGPUCommandEncoder encoder, WGPUTextureView view, Format format, const rhi::ClearValue& value) {
   Attachments attachments;
-  attachments.add(view, format, {}, value);
+  attachments.add(view, {.texel = &info(format)}, value);
   const Owned<WGPURenderPassEncoder> pass(attachments.begin(encoder));
   wgpuRenderPassEncoderEnd(pass.get());
 }

@@ -10,6 +10,7 @@ namespace weft::webgpu {
 struct Target {
   const View* view = nullptr;
   const View* resolve = nullptr;
+  const FormatInfo* texel = nullptr;
   LoadOp load = LoadOp::clear;
   StoreOp store = StoreOp::store;
   bool read_only = false;
@@ -23,12 +24,20 @@ class Lowering final : public rhi::LoweredPlan {
   Status lower(const Structure& frame, const Plan& plan, std::span<rhi::Resource* const> resources) override;
   [[nodiscard]] Result<Plan> raise(const Structure& /*frame*/, const Plan& plan) const override { return plan; }
 
+  struct Scope {
+    Slice targets{};
+    Variant formats{};
+    bool has_guests = false;
+  };
+
+  [[nodiscard]] const Scope& scope(std::uint32_t index) const { return scopes_[index]; }
+  [[nodiscard]] std::span<const Target> targets(const Scope& scope) const { return scope.targets.of(targets_); }
   /// `clears` is null or has one value for each attachment.
-  [[nodiscard]] WGPURenderPassEncoder begin(WGPUCommandEncoder encoder, std::uint32_t scope,
+  [[nodiscard]] WGPURenderPassEncoder begin(WGPUCommandEncoder encoder, const Scope& scope,
                                             const rhi::ClearValue* clears) const;
 
  private:
-  std::vector<Slice> scopes_;
+  std::vector<Scope> scopes_;
   std::vector<Target> targets_;
 };
 

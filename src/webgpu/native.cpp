@@ -20,14 +20,14 @@ CommandList* list_of(Commands& commands) {
   return list;
 }
 
-/// The handle of a resource if it is this executor's.
+/// The handle of a resource if it is this executor's. `user` is the list whose commands may name it.
 template <class Native>
-auto native_handle(const rhi::Resource* resource) {
-  const auto* native = dynamic_cast<const Native*>(resource);
-  if (native != nullptr) {
-    native->touch();
+auto native_handle(const rhi::Resource* resource, CommandList* user = nullptr) {
+  const auto* own = dynamic_cast<const Native*>(resource);
+  if (own != nullptr && user != nullptr) {
+    user->use(*own);
   }
-  return native != nullptr ? native->handle() : nullptr;
+  return own != nullptr ? own->handle() : nullptr;
 }
 
 Result<std::unique_ptr<rhi::Image>> wrapped(Device* device, WGPUTexture texture, bool cube) {
@@ -62,6 +62,9 @@ Result<std::unique_ptr<rhi::Buffer>> wrapped(Device* device, WGPUBuffer buffer) 
   // Submitting with a mapped buffer aborts, and wgpu-native cannot tell whether one is.
   if (buffer == nullptr || (wgpuBufferGetUsage(buffer) & (WGPUBufferUsage_MapRead | WGPUBufferUsage_MapWrite)) != 0) {
     return fail(ErrorCode::invalid_resource, "the buffer is null, or can be mapped");
+  }
+  if (const std::uint64_t size = wgpuBufferGetSize(buffer); size == 0 || size % 4 != 0) {
+    return fail(ErrorCode::invalid_resource, "its size is {} bytes, and WebGPU copies and binds multiples of 4", size);
   }
   wgpuBufferAddRef(buffer);
   return std::make_unique<Buffer>(
@@ -108,7 +111,7 @@ WGPUCommandEncoder command_encoder(Commands& commands) {
 }
 
 WGPURenderPassEncoder render_pass(Commands& commands) {
-  const CommandList* list = list_of(commands);
+  CommandList* list = list_of(commands);
   if (list != nullptr && list->render_pass() == nullptr) {
     detail::fail_frame(commands, make_error(ErrorCode::invalid_command, "a pass without targets has no render_pass"));
   }
@@ -116,11 +119,13 @@ WGPURenderPassEncoder render_pass(Commands& commands) {
 }
 
 WGPUTexture texture(Commands& commands, weft::Image image, std::source_location where) {
-  return list_of(commands) != nullptr ? native_handle<Image>(detail::image_of(commands, image, where)) : nullptr;
+  CommandList* list = list_of(commands);
+  return list != nullptr ? native_handle<Image>(detail::image_of(commands, image, where), list) : nullptr;
 }
 
 WGPUBuffer buffer(Commands& commands, weft::Buffer resource, std::source_location where) {
-  return list_of(commands) != nullptr ? native_handle<Buffer>(detail::buffer_of(commands, resource, where)) : nullptr;
+  CommandList* list = list_of(commands);
+  return list != nullptr ? native_handle<Buffer>(detail::buffer_of(commands, resource, where), list) : nullptr;
 }
 
 Variant variant(Commands& commands) { return detail::variant_of(commands); }

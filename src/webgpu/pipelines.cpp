@@ -139,7 +139,7 @@ Pipeline::Pipeline(const Program& program, std::optional<State> state)
     : rhi::Pipeline(program.owner()),
       group_count(program.source.group_count),
       constant_bytes(program.source.constants.bytes),
-      constant_stages(to_webgpu(program.source.constants.stages)),
+      constant_stages(static_cast<std::uint32_t>(to_webgpu(program.source.constants.stages))),
       strip(state && rhi::is_strip(state->desc.topology)),
       program_(program),
       state_(std::move(state)) {}

@@ -40,7 +40,7 @@ class Pipeline final : public rhi::Pipeline {
 
   const std::uint32_t group_count;
   const std::uint32_t constant_bytes;
-  const WGPUShaderStage constant_stages;
+  const std::uint32_t constant_stages;
   const bool strip;
 
  private:

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "webgpu/convert.hpp"
-#include "webgpu/resources.hpp"
 
 namespace weft::webgpu {
 namespace {
@@ -38,8 +37,29 @@ Fits usual_fits(Slots slots) {
   return fits;
 }
 
+/// WebGPU rounds a block up to its alignment, and counts one element of an unsized array.
+std::uint64_t least_bytes(const Program& program, const shader::Slot& slot) {
+  const std::uint64_t bytes = std::uint64_t{slot.bytes} + program.tail(slot).stride;
+  return slot.bytes == 0 ? bytes : align_up(bytes, block_padding);
+}
+
+/// How much of a buffer is bound. It is less than `least_bytes` only if the buffer has no more.
+std::uint64_t bound_bytes(const Program& program, const shader::Slot& slot, const rhi::Descriptor& bound) {
+  const Buffer& buffer = native(*bound.buffer);
+  // Data may lie anywhere in its buffer, by a dynamic offset.
+  const std::uint64_t room =
+      buffer.desc().host == rhi::Host::upload ? bound.bytes + binding_room : buffer.size() - bound.offset;
+  return std::max({align_up(bound.bytes, 4), std::min(least_bytes(program, slot), room) / 4 * 4, std::uint64_t{4}});
+}
+
 Fit exact_fit(const Program& program, const shader::Slot& slot, const rhi::Descriptor& bound) {
   Fit fit;
+  if (const Tail tail = program.tail(slot); tail.counted && tail.stride != 0) {
+    const std::uint64_t length = (bound.bytes - slot.bytes) / tail.stride;
+    if (length != (bound_bytes(program, slot, bound) - slot.bytes) / tail.stride) {
+      fit.length = static_cast<std::uint8_t>(length);
+    }
+  }
   if (bound.view != nullptr) {
     const auto& view = static_cast<const View&>(*bound.view);
     const Format format = view.image().desc().shape.format;
@@ -137,14 +157,30 @@ Result<Form> create_form(const Device& device, const shader::Program& source, co
   return form;
 }
 
-void add_entries(std::vector<WGPUBindGroupEntry>& entries, const shader::Slot& slot, std::uint32_t binding,
-                 const rhi::Descriptor& bound) {
+/// WebGPU lets no dispatch or draw both write a buffer and have it bound read-only.
+Status check_aliases(Slots slots, std::span<const rhi::Descriptor> descriptors) {
+  Status status;
+  for_each_element(slots, [&](const shader::Slot& writer, std::uint32_t w) {
+    if (writer.kind != SlotKind::storage_buffer || !writer.writes) {
+      return;
+    }
+    for_each_element(slots, [&](const shader::Slot& reader, std::uint32_t r) {
+      if (!reader.writes && descriptors[r].buffer == descriptors[w].buffer) {
+        status = fail(ErrorCode::unsupported, "on WebGPU, one buffer cannot be written as '{}' and read-only as '{}'",
+                      writer.names[0], reader.names[0]);
+      }
+    });
+  });
+  return status;
+}
+
+void add_entries(std::vector<WGPUBindGroupEntry>& entries, const Program& program, const shader::Slot& slot,
+                 std::uint32_t binding, const rhi::Descriptor& bound) {
   if (bound.buffer != nullptr) {
-    const auto& buffer = static_cast<const Buffer&>(*bound.buffer);
-    const std::uint64_t padded =
-        std::min<std::uint64_t>(slot.unsized ? 0 : align_up(slot.bytes, block_padding), buffer.size() - bound.offset);
-    const std::uint64_t bytes = std::max({align_up(bound.bytes, 4), padded, std::uint64_t{4}});
-    entries.push_back({.binding = binding, .buffer = buffer.handle(), .offset = bound.offset, .size = bytes});
+    entries.push_back({.binding = binding,
+                       .buffer = native(*bound.buffer).handle(),
+                       .offset = bound.offset,
+                       .size = bound_bytes(program, slot, bound)});
   }
   if (bound.view != nullptr) {
     entries.push_back({.binding = binding, .textureView = static_cast<const View*>(bound.view)->handle()});
@@ -175,27 +211,28 @@ Result<std::unique_ptr<rhi::Program>> Device::create_program(const shader::Progr
 
 Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& program, std::uint32_t index,
                                                          std::span<const rhi::Descriptor> descriptors) {
-  const auto& native = static_cast<const Program&>(program);
-  const Slots slots = slots_of(native.source, index);
+  const auto& own = static_cast<const Program&>(program);
+  const Slots slots = slots_of(own.source, index);
+  WEFT_TRY(check_aliases(slots, descriptors));
   const Fits usual = usual_fits(slots);
   auto group = std::make_unique<Group>(*this);
   std::vector<WGPUBindGroupEntry> entries;
   bool fits_usual = true;
   for_each_element(slots, [&](const shader::Slot& slot, std::uint32_t i) {
-    add_entries(entries, slot, i, descriptors[i]);
-    if (const Tracked* resource = resource_of(descriptors[i]);
-        resource != nullptr && resource->origin() == Origin::user) {
+    add_entries(entries, own, slot, i, descriptors[i]);
+    if (const Tracked* resource = resource_of(descriptors[i]); resource != nullptr && resource->is_guest()) {
       group->guests.push_back(resource);
     }
-    const Fit fit = group->fits.emplace_back(exact_fit(native, slot, descriptors[i]));
-    fits_usual = fits_usual && !fit.unfilterable && fit.layers == 0 && fit.storage_format == usual[i].storage_format;
+    const Fit fit = group->fits.emplace_back(exact_fit(own, slot, descriptors[i]));
+    fits_usual = fits_usual && !fit.unfilterable && fit.layers == 0 && !fit.length &&
+                 fit.storage_format == usual[i].storage_format;
   });
   const auto make = [&](WGPUBindGroupLayout layout) {
     const WGPUBindGroupDescriptor descriptor{.layout = layout, .entryCount = entries.size(), .entries = entries.data()};
     return create([&] { return wgpuDeviceCreateBindGroup(handle(), &descriptor); });
   };
   if (fits_usual) {
-    WEFT_TRY_SET(const Form* form, native.form({}));
+    WEFT_TRY_SET(const Form* form, own.form({}));
     WEFT_TRY_SET(group->usual, make(form->groups[index].get()));
   }
   if (group->fits != usual) {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "webgpu/device.hpp"
+#include "webgpu/resources.hpp"
 #include "webgpu/spirv.hpp"
 
 // A program is built for the usual `Fits`, and again when it meets a group that has others.
@@ -21,15 +21,24 @@ struct Form {
 class Program final : public rhi::Program {
  public:
   Program(Device& device, const shader::Program& program)
-      : rhi::Program(device), source(program), counts_layers(webgpu::counts_layers(program)) {}
+      : rhi::Program(device),
+        source(program),
+        counts_layers(webgpu::counts_layers(program)),
+        tails_(tails_of(program)) {}
 
   /// With no fits, the usual form. Any thread may ask.
   Result<const Form*> form(const Fits& fits) const;
+
+  /// Of one of `source`'s slots.
+  [[nodiscard]] Tail tail(const shader::Slot& slot) const {
+    return tails_[static_cast<std::size_t>(&slot - source.slots.data())];
+  }
 
   const shader::Program& source;
   const bool counts_layers;
 
  private:
+  std::vector<Tail> tails_;
   mutable std::mutex mutex_;
   mutable std::map<Fits, Form> forms_;
 };

@@ -11,35 +11,70 @@
 
 namespace weft::webgpu {
 
+namespace {
+
+CommandList& native(rhi::CommandList* list) { return *static_cast<CommandList*>(list); }
+
+void raise_to(std::atomic<std::uint64_t>& counter, std::uint64_t value) {
+  std::uint64_t known = counter;
+  while (known < value && !counter.compare_exchange_weak(known, value)) {
+  }
+}
+
+bool uses(const rhi::Submission& submission, const Tracked& guest) {
+  return std::ranges::any_of(submission.lists, [&](rhi::CommandList* list) {
+    return std::ranges::binary_search(native(list).guests(), &guest);
+  });
+}
+
+}  // namespace
+
+// wgpu reports a destroyed resource only in the submission, where that aborts.
+Status Device::check_guests(const rhi::Submission& submission) const {
+  for (rhi::CommandList* list : submission.lists) {
+    for (const Tracked* guest : native(list).guests()) {
+      const Status status = guest->origin() == Origin::user ? checked([guest] { guest->probe(); }) : Status();
+      if (!status && status.error().message.find("destroyed") != std::string::npos) {
+        return fail(ErrorCode::invalid_handle, "the frame uses a texture or a buffer that its user has destroyed");
+      }
+    }
+  }
+  return {};
+}
+
 Status Device::submit(const rhi::Submission& submission) {
   const std::lock_guard lock(queue_mutex_);
   submitting_.clear();
-  for (const rhi::CommandList* list : submission.lists) {
-    submitting_.push_back(static_cast<const CommandList*>(list)->finished());
-  }
-  std::vector<Owned<WGPUCommandBuffer>> clears;
-  for (rhi::Swapchain* swapchain : submission.presents) {
-    WEFT_TRY_SET(Owned<WGPUCommandBuffer> clear, static_cast<Swapchain*>(swapchain)->clear_if_untouched());
-    if (clear) {
-      submitting_.push_back(clears.emplace_back(std::move(clear)).get());
+  for (rhi::CommandList* list : submission.lists) {
+    if (!native(list).ended()) {
+      return fail(ErrorCode::invalid_call, "a list was submitted that has not ended well");
+    }
+    if (WGPUCommandBuffer commands = native(list).commands()) {
+      submitting_.push_back(commands);
     }
   }
-  // wgpu-native aborts if a submission fails. Ending a list has just shown that the device is there.
-  WEFT_TRY(submission.lists.empty() ? confirm_alive() : alive());
-  if (std::ranges::count(submitting_, nullptr) != 0) {
-    return fail(ErrorCode::invalid_call, "a list was submitted that has not ended well");
+  WEFT_TRY(check_guests(submission));
+  std::vector<Owned<WGPUCommandBuffer>> clears;
+  for (rhi::Swapchain* presented : submission.presents) {
+    // With one queue, a frame is one submission.
+    if (auto& swapchain = *static_cast<Swapchain*>(presented); !uses(submission, swapchain.image())) {
+      WEFT_TRY_SET(clears.emplace_back(), swapchain.clear());
+      submitting_.push_back(clears.back().get());
+    }
   }
+  // wgpu-native aborts if a submission fails. Finishing any commands has just shown that the device is there.
+  WEFT_TRY(submitting_.empty() ? confirm_alive() : alive());
   const std::uint64_t ticket = extensions::submit(queue(), submitting_);
   for (rhi::CommandList* list : submission.lists) {
-    static_cast<CommandList*>(list)->forget();
+    native(list).submitted();
   }
   const std::uint64_t number = ++submitted_;
-  const auto on_done = [](WGPUQueueWorkDoneStatus, void* self, void* done) {
-    static_cast<Device*>(self)->finished(reinterpret_cast<std::uintptr_t>(done));
+  const auto on_done = [](WGPUQueueWorkDoneStatus, void* finished, void* done) {
+    raise_to(*static_cast<std::atomic<std::uint64_t>*>(finished), reinterpret_cast<std::uintptr_t>(done));
   };
   wgpuQueueOnSubmittedWorkDone(queue(), {.mode = WGPUCallbackMode_AllowSpontaneous,
                                          .callback = on_done,
-                                         .userdata1 = this,
+                                         .userdata1 = finished_.get(),
                                          .userdata2 = reinterpret_cast<void*>(static_cast<std::uintptr_t>(number))});
   if (submission.signal.timeline != nullptr) {
     static_cast<Timeline*>(submission.signal.timeline)->add({submission.signal.value, number, ticket});
@@ -47,25 +82,21 @@ Status Device::submit(const rhi::Submission& submission) {
   return {};
 }
 
-void Device::finished(std::uint64_t submissions) {
-  std::uint64_t known = finished_;
-  while (known < submissions && !finished_.compare_exchange_weak(known, submissions)) {
-  }
-}
-
 Result<std::uint64_t> Device::poll() {
-  WEFT_TRY(alive());
-  if (finished_ < submitted_) {
+  const bool running = *finished_ < submitted_;
+  WEFT_TRY(running ? confirm_alive() : alive());
+  if (running) {
     extensions::poll(handle());
   }
-  return finished_.load();
+  return finished_->load();
 }
 
 Status Device::wait(std::uint64_t number, std::uint64_t ticket) {
-  WEFT_TRY(alive());
-  if (finished_ < number) {
+  const bool running = *finished_ < number;
+  WEFT_TRY(running ? confirm_alive() : alive());
+  if (running) {
     extensions::wait(handle(), ticket);
-    finished(number);
+    raise_to(*finished_, number);
   }
   return {};
 }
@@ -74,7 +105,7 @@ Status Device::wait_idle() {
   WEFT_TRY(confirm_alive());
   const std::uint64_t number = submitted_;
   extensions::wait(handle());
-  finished(number);
+  raise_to(*finished_, number);
   return {};
 }
 
@@ -93,8 +124,9 @@ Result<const std::byte*> Device::map(WGPUBuffer buffer) {
   for (extensions::poll(handle()); answer == WGPUMapAsyncStatus{}; extensions::poll(handle())) {
     std::this_thread::yield();
   }
+  // A poll destroys the buffers of a lost device, and asking for the bytes of such a one aborts.
+  WEFT_TRY(confirm_alive());
   if (answer != WGPUMapAsyncStatus_Success) {
-    WEFT_TRY(confirm_alive());
     return fail(ErrorCode::driver_error, "WebGPU could not map a buffer");
   }
   return static_cast<const std::byte*>(wgpuBufferGetConstMappedRange(buffer, 0, size));

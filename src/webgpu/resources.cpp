@@ -27,6 +27,11 @@ bool fits(const Device& device, const ImageShape& shape, Usage usage) {
          shape.size.height % texel.block_size == 0;
 }
 
+/// What a resource adds to the memory that Weft has allocated.
+std::int64_t own_bytes(const Tracked& resource, std::uint64_t bytes) {
+  return resource.is_guest() ? 0 : static_cast<std::int64_t>(bytes);
+}
+
 class Model final : public DeviceModel {
  public:
   explicit Model(const Device& device) : device_(&device) {
@@ -49,50 +54,20 @@ class Model final : public DeviceModel {
 
 std::unique_ptr<DeviceModel> Device::model() { return std::make_unique<Model>(*this); }
 
-void Device::enter(const Tracked& resource, std::uint64_t bytes) {
-  if (resource.origin() == Origin::own) {
-    count_memory(static_cast<std::int64_t>(bytes));
-  } else if (resource.origin() == Origin::user) {
-    const std::lock_guard lock(guests_mutex_);
-    guests_.insert(&resource);
-  }
-}
-
-void Device::leave(const Tracked& resource, std::uint64_t bytes) {
-  if (resource.origin() == Origin::own) {
-    count_memory(-static_cast<std::int64_t>(bytes));
-  } else {
-    const std::lock_guard lock(guests_mutex_);
-    guests_.erase(&resource);
-  }
-}
-
-Status Device::check_guests() {
-  const std::lock_guard lock(guests_mutex_);
-  Status result;
-  for (const Tracked* guest : guests_) {
-    const Status status = guest->take_touch() ? checked([guest] { guest->probe(); }) : Status();
-    if (!status && status.error().message.find("destroyed") != std::string::npos) {
-      result = fail(ErrorCode::invalid_handle, "a texture or a buffer of the user's that it uses has been destroyed");
-    }
-  }
-  return result;
-}
-
 Buffer::Buffer(Device& device, const rhi::BufferDesc& desc, Owned<WGPUBuffer> handle, Origin origin)
     : rhi::Buffer(device, desc), Tracked(origin), handle_(std::move(handle)), size_(wgpuBufferGetSize(handle_.get())) {
   if (desc.host == rhi::Host::upload) {
     staged_ = std::make_unique<std::byte[]>(size_);
   }
-  device.enter(*this, size_);
+  device.count_memory(own_bytes(*this, size_));
 }
 
 Buffer::~Buffer() {
-  // Cached groups may still refer to it, and would keep its memory.
-  if (origin() == Origin::own) {
+  // Cached groups and bundles may still refer to it, and would keep its memory.
+  if (!is_guest()) {
     wgpuBufferDestroy(handle());
   }
-  device_of(*this).leave(*this, size_);
+  owner().count_memory(-own_bytes(*this, size_));
 }
 
 Result<std::byte*> Buffer::map() {
@@ -122,25 +97,28 @@ Result<std::unique_ptr<rhi::Buffer>> Device::create_buffer(const rhi::BufferDesc
   // Push constants that do not fit are bound as storage: see `is_storage`.
   usage |= any(usage, Usage::uniform) ? Usage::storage : Usage::none;
   usage |= desc.host == rhi::Host::upload ? Usage::copy_dst : Usage::none;
+  const std::uint64_t bytes = desc.host == rhi::Host::upload ? desc.bytes + binding_room
+                              : any(usage, Usage::storage)   ? std::max<std::uint64_t>(desc.bytes, binding_room)
+                                                             : desc.bytes;
   const WGPUBufferDescriptor descriptor{.usage = desc.host == rhi::Host::readback
                                                      ? WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst
                                                      : buffer_usage(usage),
-                                        .size = align_up(desc.bytes, block_padding)};
+                                        .size = align_up(bytes, block_padding)};
   WEFT_TRY_SET(Owned<WGPUBuffer> made, create([&] { return wgpuDeviceCreateBuffer(handle(), &descriptor); }));
   return std::make_unique<Buffer>(*this, desc, std::move(made), Origin::own);
 }
 
 Image::Image(Device& device, const rhi::ImageDesc& desc, Owned<WGPUTexture> handle, Origin origin)
     : rhi::Image(device, desc), Tracked(origin), handle_(std::move(handle)) {
-  device.enter(*this, packed_bytes(desc.shape));
+  device.count_memory(own_bytes(*this, packed_bytes(desc.shape)));
 }
 
 Image::~Image() {
   drop_views();
-  if (origin() == Origin::own) {
+  if (!is_guest()) {
     wgpuTextureDestroy(handle());
   }
-  device_of(*this).leave(*this, packed_bytes(desc().shape));
+  owner().count_memory(-own_bytes(*this, packed_bytes(desc().shape)));
 }
 
 WGPUTextureView Image::make_view(const rhi::ViewDesc& desc) const {
@@ -168,7 +146,6 @@ Result<std::unique_ptr<rhi::View>> Image::create_view(const rhi::ViewDesc& desc)
 
 Owned<WGPUTexture> Image::exchange(Owned<WGPUTexture> texture) {
   std::swap(handle_, texture);
-  static_cast<void>(take_touch());
   for (View* view : renewed_) {
     view->handle_.reset(handle_ ? make_view(view->desc_) : nullptr);
   }

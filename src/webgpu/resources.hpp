@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -11,10 +10,14 @@ namespace weft::webgpu {
 /// WebGPU rounds a block's size up to its alignment, which is at most this, and wants that much bound.
 inline constexpr std::uint32_t block_padding = 16;
 
+/// WebGPU also wants one element of an unsized array bound, where the user may have none. So a storage buffer has at
+/// least this many bytes, and as many follow the end of an upload buffer.
+inline constexpr std::uint32_t binding_room = 1024;
+
 /// Who decides when a resource's memory goes.
 enum class Origin : std::uint8_t { own, user, surface };
 
-/// What buffers and images have in common. Of one that is not Weft's own, it is noted whether commands use it.
+/// What buffers and images have in common. One that is not Weft's own is a guest, which lists keep track of.
 class Tracked {
  public:
   explicit Tracked(Origin origin) : origin_(origin) {}
@@ -24,13 +27,7 @@ class Tracked {
   Tracked& operator=(Tracked&&) = delete;
 
   [[nodiscard]] Origin origin() const { return origin_; }
-  void touch() const {
-    if (origin_ != Origin::own) {
-      touched_.store(true, std::memory_order_relaxed);
-    }
-  }
-  /// Whether it was touched since the last call.
-  [[nodiscard]] bool take_touch() const { return touched_.exchange(false, std::memory_order_relaxed); }
+  [[nodiscard]] bool is_guest() const { return origin_ != Origin::own; }
   /// Raises an error that says "destroyed" if the user has destroyed it, and perhaps another if not.
   virtual void probe() const = 0;
 
@@ -39,7 +36,6 @@ class Tracked {
 
  private:
   Origin origin_;
-  mutable std::atomic<bool> touched_ = false;
 };
 
 class Buffer final : public rhi::Buffer, public Tracked {
@@ -121,11 +117,7 @@ struct Sampler final : rhi::Sampler {
   bool filters = false;
 };
 
-/// For a command.
-inline WGPUBuffer handle_of(const rhi::Buffer& buffer) {
-  const auto& native = static_cast<const Buffer&>(buffer);
-  native.touch();
-  return native.handle();
-}
+inline const Buffer& native(const rhi::Buffer& buffer) { return static_cast<const Buffer&>(buffer); }
+inline const Image& native(const rhi::Image& image) { return static_cast<const Image&>(image); }
 
 }  // namespace weft::webgpu

@@ -160,6 +160,15 @@ void give_layers(Binary& binary, Instruction& query, std::uint32_t layers) {
            {flat, binary.add_global(spv::OpConstant, scalar, {layers})}};
 }
 
+/// The variable that an image or a pointer comes from; something else if the shader chooses it as it runs.
+const Instruction& source_of(const Binary& binary, const Instruction& user) {
+  const Instruction* source = &user;
+  while (source->op != spv::OpVariable && source->op != spv::OpPhi && !source->ids.empty()) {
+    source = &binary.definition(source->ids[0]);
+  }
+  return *source;
+}
+
 Status reshape(Binary& binary, const shader::Program& program, const Fits& fits) {
   std::map<std::optional<Place>, std::pair<const shader::Slot*, Fit>> elements;
   std::array<std::uint32_t, shader::max_groups> bindings{};
@@ -171,16 +180,18 @@ Status reshape(Binary& binary, const shader::Program& program, const Fits& fits)
   }
   for (Instruction& query : binary.instructions()) {
     if (measures_array(binary, query)) {
-      const Instruction* source = &query;
-      while (source->op != spv::OpVariable && !source->ids.empty()) {
-        source = &binary.definition(source->ids[0]);
-      }
-      const auto element = elements.find(place_of(binary, *source));
+      const auto element = elements.find(place_of(binary, source_of(binary, query)));
       if (element == elements.end()) {
         return fail(ErrorCode::unsupported,
                     "on WebGPU, a shader cannot measure an array image that it chooses as it runs");
       }
       give_layers(binary, query, element->second.second.layers);
+    } else if (query.op == spv::OpArrayLength) {
+      const auto element = elements.find(place_of(binary, source_of(binary, query)));
+      if (const auto length = element != elements.end() ? element->second.second.length : std::nullopt) {
+        query = {
+            spv::OpCopyObject, query.type, query.result, {binary.add_global(spv::OpConstant, query.type, {*length})}};
+      }
     }
   }
   for (Instruction& variable : binary.instructions()) {
@@ -262,9 +273,37 @@ bool counts_layers(const shader::Program& program) {
          });
 }
 
+std::vector<Tail> tails_of(const shader::Program& program) {
+  std::vector<Tail> tails(program.slots.size());
+  const auto tail_of = [&](const Binary& binary, const Instruction& variable) -> Tail* {
+    const auto slot = std::ranges::find(program.slots, place_of(binary, variable), [](const shader::Slot& each) {
+      return std::optional(Place(each.group, each.binding));
+    });
+    return slot != program.slots.end() && slot->unsized ? &tails[static_cast<std::size_t>(slot - program.slots.begin())]
+                                                        : nullptr;
+  };
+  const auto look_into = [&](const Binary& binary) {
+    for (const Instruction& instruction : binary.instructions()) {
+      const bool counts = instruction.op == spv::OpArrayLength;
+      const Instruction& variable = counts ? source_of(binary, instruction) : instruction;
+      if (Tail* tail = tail_of(binary, variable)) {
+        const Id array = binary.element_type(variable).operands.back();
+        *tail = {binary.decoration(array, spv::DecorationArrayStride).value_or(0), tail->counted || counts};
+      }
+    }
+  };
+  if (std::ranges::any_of(program.slots, &shader::Slot::unsized)) {
+    for (const shader::Module& module : program.modules) {
+      static_cast<void>(Binary::parse(module.spirv).map(look_into));  // `adapt` reports a module that does not parse.
+    }
+  }
+  return tails;
+}
+
 Result<shader::Words> adapt(const shader::Module& module, const shader::Program& program, const Fits& fits) {
   WEFT_TRY_SET(Binary binary, Binary::parse(module.spirv));
-  if (renumber(binary, program) || measures_arrays(binary)) {
+  const bool gives_length = std::ranges::any_of(fits, [](Fit fit) { return fit.length.has_value(); });
+  if (renumber(binary, program) || measures_arrays(binary) || gives_length) {
     WEFT_TRY_SET(binary, flatten(binary));
     WEFT_TRY(reshape(binary, program, fits));
   }

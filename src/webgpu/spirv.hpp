@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <optional>
 #include <vector>
 
 #include "shader/binary.hpp"
@@ -23,6 +24,8 @@ struct Fit {
   bool unfilterable = false;
   bool non_filtering = false;
   std::uint16_t layers = 0;  ///< Of an array, or its cubes, in a program that `counts_layers`.
+  /// The elements of an unsized array that the shader counts, where more bytes than theirs had to be bound.
+  std::optional<std::uint8_t> length{};
 
   friend auto operator<=>(const Fit&, const Fit&) = default;
 };
@@ -32,6 +35,15 @@ using Fits = std::vector<Fit>;
 
 /// Whether it may ask how many layers an image has. wgpu's reader of SPIR-V has no such query.
 bool counts_layers(const shader::Program& program);
+
+/// The unsized array at the end of a storage buffer.
+struct Tail {
+  std::uint32_t stride = 0;
+  bool counted = false;  ///< A shader asks for its length.
+};
+
+/// One for each slot; zeros for those without such an array.
+std::vector<Tail> tails_of(const shader::Program& program);
 
 /// A module in the form that WebGPU takes.
 Result<shader::Words> adapt(const shader::Module& module, const shader::Program& program, const Fits& fits);

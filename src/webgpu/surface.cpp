@@ -44,7 +44,19 @@ Result<Offer> offer_of(WGPUSurface surface, WGPUAdapter adapter) {
 
 class Surface final : public rhi::Surface {
  public:
-  Surface(Device& device, Owned<WGPUSurface> handle) : rhi::Surface(device), handle_(std::move(handle)) {}
+  Surface(Device& device, Owned<WGPUSurface> handle, std::uint64_t window)
+      : rhi::Surface(device), handle_(std::move(handle)), window_(window) {}
+  Surface(const Surface&) = delete;
+  Surface(Surface&&) = delete;
+  Surface& operator=(const Surface&) = delete;
+  Surface& operator=(Surface&&) = delete;
+
+  ~Surface() override {
+    if (configured_) {
+      const auto lock = device_of(*this).lock_queue();
+      std::erase(device_of(*this).windows(), window_);
+    }
+  }
 
   Result<std::unique_ptr<rhi::Swapchain>> create_swapchain(const WindowDesc& desc, rhi::Swapchain* old) override {
     Device& device = device_of(*this);
@@ -81,6 +93,13 @@ class Surface final : public rhi::Surface {
     // Configuring waits for the queue to be empty, and fails if it then is not.
     const auto lock = device.lock_queue();
     WEFT_TRY(device.confirm_alive());
+    if (!configured_) {
+      if (std::ranges::count(device.windows(), window_) != 0) {
+        return fail(ErrorCode::invalid_call, "another Window already shows pictures in the same window");
+      }
+      device.windows().push_back(window_);
+      configured_ = true;
+    }
     wgpuSurfaceConfigure(handle_.get(), &configuration);
     return std::make_unique<Swapchain>(device, handle_.get(),
                                        rhi::ImageDesc{{.size = {desc.width, desc.height}, .format = *format}, usage});
@@ -88,6 +107,8 @@ class Surface final : public rhi::Surface {
 
  private:
   Owned<WGPUSurface> handle_;
+  std::uint64_t window_;
+  bool configured_ = false;
 };
 
 WGPUSurface open_surface(WGPUInstance instance, const weft::Surface& window) {
@@ -121,7 +142,7 @@ Result<std::unique_ptr<rhi::Surface>> Device::create_surface(const weft::Surface
   }
   Owned<WGPUSurface> surface(open_surface(instance_.get(), window));
   WEFT_TRY(offer_of(surface.get(), adapter_.get()));
-  return std::make_unique<Surface>(*this, std::move(surface));
+  return std::make_unique<Surface>(*this, std::move(surface), window.window);
 }
 
 Result<rhi::Acquired> Swapchain::acquire() {
@@ -142,10 +163,19 @@ Result<rhi::Acquired> Swapchain::acquire() {
   return fail(ErrorCode::surface_lost, "the surface gives no more images");
 }
 
-Result<Owned<WGPUCommandBuffer>> Swapchain::clear_if_untouched() {
-  if (image_.take_touch()) {
-    return nullptr;
+// On a lost device, wgpu-native aborts as it takes back an image, and as it releases a surface whose image is out.
+void Swapchain::abandon_with_surface(Owned<WGPUTexture> texture) {
+  abandon(std::move(texture));
+  wgpuSurfaceAddRef(surface_);
+}
+
+void Swapchain::release() {
+  if (Owned<WGPUTexture> unshown = image_.exchange(nullptr); unshown && !device_of(*this).confirm_alive()) {
+    abandon_with_surface(std::move(unshown));
   }
+}
+
+Result<Owned<WGPUCommandBuffer>> Swapchain::clear() {
   const Device& device = device_of(*this);
   return device.create([&] {
     const Owned<WGPUCommandEncoder> encoder(wgpuDeviceCreateCommandEncoder(device.handle(), nullptr));
@@ -163,9 +193,12 @@ Result<rhi::Acquired> Swapchain::present() {
   if (status == WGPUStatus_Success) {
     return rhi::Acquired::image;
   }
+  if (Status alive = device.confirm_alive(); !alive) {
+    abandon_with_surface(std::move(shown));
+    return Failure(std::move(alive.error()));
+  }
   // Releasing it would make wgpu-native discard what the surface no longer has, and abort.
-  [[maybe_unused]] WGPUTexture abandoned = shown.release();
-  WEFT_TRY(device.confirm_alive());
+  abandon(std::move(shown));
   return fail(ErrorCode::surface_lost, "the image could not be presented");
 }
 

@@ -18,10 +18,8 @@ constexpr std::uint64_t most_pattern_bytes = 256 << 10;
 const FormatInfo& texel_of(const rhi::ImageRegion& texels) { return info(texels.image->desc().shape.format); }
 
 WGPUTexelCopyTextureInfo corner_of(const rhi::ImageRegion& texels, bool depth_alone) {
-  const auto& image = static_cast<const Image&>(*texels.image);
   const Region& region = texels.region;
-  image.touch();
-  return {image.handle(),
+  return {native(*texels.image).handle(),
           region.range.first_mip,
           {region.offset.x, region.offset.y, region.offset.z + region.range.first_layer},
           depth_alone && texel_of(texels).depth ? WGPUTextureAspect_DepthOnly : WGPUTextureAspect_All};
@@ -117,7 +115,7 @@ Status Transfers::copy(rhi::BufferSpot from, std::uint32_t row_bytes, const rhi:
   if (texel_of(to).depth && to.image->desc().shape.format != Format::d16_unorm) {
     return fail(ErrorCode::unsupported, "WebGPU cannot copy from a buffer to a {} image", texel_of(to).name);
   }
-  const WGPUTexelCopyBufferInfo source = rows_of(handle_of(*from.buffer), from.offset, row_bytes, to);
+  const WGPUTexelCopyBufferInfo source = rows_of(native(*from.buffer).handle(), from.offset, row_bytes, to);
   const WGPUTexelCopyTextureInfo target = corner_of(to, true);
   const WGPUExtent3D size = size_of(to);
   wgpuCommandEncoderCopyBufferToTexture(encoder_, &source, &target, &size);
@@ -133,7 +131,7 @@ Status Transfers::copy(const rhi::ImageRegion& from, rhi::BufferSpot to, std::ui
     return read_part_of_depth(from, to, row_bytes);
   }
   const WGPUTexelCopyTextureInfo source = corner_of(from, true);
-  const WGPUTexelCopyBufferInfo target = rows_of(handle_of(*to.buffer), to.offset, row_bytes, from);
+  const WGPUTexelCopyBufferInfo target = rows_of(native(*to.buffer).handle(), to.offset, row_bytes, from);
   const WGPUExtent3D size = size_of(from);
   wgpuCommandEncoderCopyTextureToBuffer(encoder_, &source, &target, &size);
   return {};
@@ -157,7 +155,7 @@ Status Transfers::read_part_of_depth(const rhi::ImageRegion& from, rhi::BufferSp
     const WGPUTexelCopyTextureInfo source =
         corner_of({from.image, {part.range.layers(part.range.first_layer + static_cast<std::uint32_t>(i))}}, true);
     const WGPUTexelCopyBufferInfo target =
-        rows_of(handle_of(*to.buffer), to.offset + i * row_bytes * part.size.height, row_bytes, from);
+        rows_of(native(*to.buffer).handle(), to.offset + i * row_bytes * part.size.height, row_bytes, from);
     wgpuCommandEncoderCopyTextureToBuffer(encoder_, &source, &rows, &whole_extent);
     wgpuCommandEncoderCopyBufferToTexture(encoder_, &rows, &all, &whole_extent);
     wgpuCommandEncoderCopyTextureToBuffer(encoder_, &wanted, &target, &part_extent);
@@ -166,8 +164,7 @@ Status Transfers::read_part_of_depth(const rhi::ImageRegion& from, rhi::BufferSp
 }
 
 Status Transfers::clear(const Buffer& buffer, std::uint32_t value) const {
-  const std::uint64_t bytes = buffer.size() / 4 * 4;
-  buffer.touch();
+  const std::uint64_t bytes = buffer.size();
   if (value == 0) {
     wgpuCommandEncoderClearBuffer(encoder_, buffer.handle(), 0, bytes);
     return {};
@@ -183,7 +180,6 @@ Status Transfers::clear(const Buffer& buffer, std::uint32_t value) const {
 Status Transfers::clear(const Image& image, Range range, const rhi::ClearValue& value) const {
   const ImageShape& shape = image.desc().shape;
   range = resolve(range, shape);
-  image.touch();
   for (std::uint32_t level = range.first_mip; level < std::uint32_t{range.first_mip} + range.mip_count; ++level) {
     if (shape.kind == ImageKind::volume || !image.is_attachable()) {
       WEFT_TRY(clear_by_copying(image, range.mips(level), value));

@@ -20,8 +20,8 @@ class Interop : public DrawingTest {
 
   WGPUDevice device() { return webgpu::handles(gpu()).device; }
 
-  Owned<WGPUBuffer> native_buffer(WGPUBufferUsage usage) {
-    const WGPUBufferDescriptor descriptor{.usage = usage, .size = 8};
+  Owned<WGPUBuffer> native_buffer(WGPUBufferUsage usage, std::uint64_t size = 8) {
+    const WGPUBufferDescriptor descriptor{.usage = usage, .size = size};
     return Owned<WGPUBuffer>(wgpuDeviceCreateBuffer(device(), &descriptor));
   }
 
@@ -118,6 +118,10 @@ TEST_F(Interop, TheUsersResourcesAndCommandsJoinAFrame) {
 TEST_F(Interop, WhatCannotBeWrappedSaysWhy) {
   EXPECT_TRUE(fails_with(webgpu::wrap(gpu(), "mappable", native_buffer(WGPUBufferUsage_MapRead).get()).status(),
                          ErrorCode::invalid_resource, {"mappable", "mapped"}));
+  for (const std::uint64_t size : {0U, 6U}) {
+    EXPECT_TRUE(fails_with(webgpu::wrap(gpu(), "odd", native_buffer(WGPUBufferUsage_CopyDst, size).get()).status(),
+                           ErrorCode::invalid_resource, {"odd", "multiples of 4"}));
+  }
   EXPECT_TRUE(fails_with(webgpu::wrap(gpu(), "null", WGPUTexture{}).status(), ErrorCode::invalid_resource));
   Result<Gpu> other = Gpu::create({.backend = "null"});
   ASSERT_OK(other);
@@ -152,6 +156,59 @@ TEST_F(Interop, ADestroyedResourceFailsOnlyTheFramesThatUseIt) {
   wgpuBufferDestroy(own.get());
   EXPECT_TRUE(fails_with(use(), ErrorCode::invalid_handle, {"destroyed"}));
   EXPECT_EQ(result_of(kernel, {{"given", 2U}}), 4);
+}
+
+TEST_F(Interop, AnotherGraphsFrameDoesNotHideADestroyedResource) {
+  const Owned<WGPUBuffer> own = native_buffer(WGPUBufferUsage_CopyDst);
+  const LastingBuffer wrapped = webgpu::wrap(gpu(), "buffer", own.get());
+  Graph other = gpu().make_graph();
+  Frame frame = gpu().frame();
+  Buffer target = frame.import(wrapped);
+  frame.pass("clear", {PassKind::copy}, {{target, Access::copy_dst}}, [&](Commands& commands) {
+    commands.clear(target);
+    wgpuBufferDestroy(own.get());
+    Frame between = other.frame();
+    Buffer unrelated = between.buffer("unrelated", 4);
+    between.clear("clear", unrelated, 7);
+    EXPECT_THAT(finish<std::uint32_t>(between, unrelated), ElementsAre(7));
+  });
+  EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::invalid_handle, {"destroyed"}));
+}
+
+TEST_F(Interop, AnUnsizedArrayMayBeShorterThanWebGpuBinds) {
+  const Kernel bare = gpu().kernel({Shader::glsl(R"(readonly buffer In { mat4 items[]; };
+    buffer Out { uint result; }; void main() { result = 10 + items.length(); })")});
+  const Kernel headed = gpu().kernel({Shader::glsl(R"(readonly buffer In { uvec4 head; uint items[]; };
+    buffer Out { uint result; }; void main() { result = head.x + items.length(); })")});
+  const std::vector<std::uint32_t> tens(40, 10);
+  const auto run = [&](const Kernel& kernel, std::size_t words, bool as_data) {
+    const Bytes bytes = std::as_bytes(std::span(tens).first(words));
+    const StaticBuffer fixed = as_data ? StaticBuffer() : gpu().static_buffer("in", bytes);
+    Frame frame = gpu().frame();
+    const Data data = frame.data(bytes);
+    Buffer result = frame.buffer("result", 4);
+    frame.dispatch("count", kernel,
+                   {as_data ? Binding("In", data) : Binding("In", fixed), {"result", overwrite(result)}}, groups(1));
+    return finish<std::uint32_t>(frame, result)[0];
+  };
+  EXPECT_EQ(run(bare, 0, true), 10);
+  for (const bool as_data : {true, false}) {
+    EXPECT_EQ(run(bare, 1, as_data), 10);
+    EXPECT_EQ(run(bare, 32, as_data), 12);
+    for (std::uint32_t length = 0; length < 6; ++length) {
+      EXPECT_EQ(run(headed, 4 + length, as_data), 10 + length);
+    }
+  }
+}
+
+TEST_F(Interop, ABufferThatIsWrittenAndReadOnlyAtOnceIsRefusedByName) {
+  const Kernel kernel = gpu().kernel({Shader::glsl(
+      "readonly buffer In { uint given[]; }; buffer Out { uint result[]; }; void main() { result[1] = given[0]; }")});
+  const LastingBuffer lasting = gpu().buffer("both", 8);
+  Frame frame = gpu().frame();
+  Buffer both = frame.import(lasting);
+  frame.dispatch("shift", kernel, {{"In", both}, {"Out", both}}, groups(1));
+  EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"shift", "read-only"}));
 }
 
 // wgpu translates shaders again, and its reader of SPIR-V aborts on some. Each of these must be built, or refused.
