@@ -105,14 +105,7 @@ class Encoder {
     explicit operator bool() const { return spot.buffer != nullptr; }
   };
 
-  /// A buffer that the last draw took, and how many bytes it has.
-  struct Taken {
-    BufferRef from{};
-    std::uint64_t bytes = 0;
-  };
-
-  /// Whether the chosen pipeline has drawn, so that everything is bound and a draw from the same buffers needs no more
-  /// than its range checked.
+  /// Whether the chosen pipeline has drawn, so that it is in the list and everything is bound.
   enum class Repeat : std::uint8_t {
     none,
     with_buffers,
@@ -171,22 +164,39 @@ class Encoder {
   void draw_any(const DrawCall& call, Where where);
   void draw_bare(std::uint32_t vertices, std::uint32_t instances, Where where);
   void draw_geometry(Where where);
-  [[nodiscard]] bool repeats(const DrawCall& call) const;
+
   bool flush_changes(Where where);
   bool flush_bindings(Where where);
   bool flush_groups(Where where);
   bool check_dispatch(Extent groups, const BufferRef& indirect, CheckedCall& checked, Where where);
   bool check_draw(const Build& build, const DrawCall& call, CheckedCall& checked, Where where);
-  void check_streams(const Build& build, const DrawCall& call, CheckedCall& checked, Where where);
+  rhi::BufferSpot check_stream(const Build& build, const DrawCall& call, std::uint32_t stream, Where where);
+  [[gnu::cold]] void fail_stream(const Build& build, std::uint32_t stream, Where where);
+  rhi::BufferSpot check_indices(const DrawCall& call, Where where);
   void check_indirect(const DrawCall& call, CheckedCall& checked, Where where);
   void emit_dispatch(const CheckedCall& call);
   void emit_draw(const CheckedCall& call);
   void emit_direct(rhi::DrawKind kind, const IndirectIndexedDraw& numbers);
-  rhi::BufferSpot take(Taken& taken, const BufferRef& from, Access access, std::uint64_t least, std::uint32_t alignment,
-                       Where where);
+  void set_vertices(std::uint32_t stream, rhi::BufferSpot vertices);
+  void set_indices(rhi::BufferSpot indices, IndexType type);
 
   /// Null, and the frame has failed, unless it is declared for `access` and has `least` bytes at an aligned offset.
-  Span buffer(const BufferRef& reference, Access access, std::uint64_t least, std::uint32_t alignment, Where where);
+  [[gnu::always_inline]] Span buffer(const BufferRef& reference, Access access, std::uint64_t least,
+                                     std::uint32_t alignment, Where where) {
+    const auto* fixed = static_cast<const BufferState*>(reference.object);
+    if (reference.kind == BufferRef::Kind::fixed && usable(fixed) && &fixed->object->owner() == rhi_) [[likely]] {
+      const auto* native = static_cast<const rhi::Buffer*>(fixed->object.get());
+      if (has_bytes(native->desc().bytes, reference.offset, least) && (reference.offset & (alignment - 1)) == 0)
+          [[likely]] {
+        return {{native, reference.offset}, native->desc().bytes - reference.offset};
+      }
+    }
+    return any_buffer(reference, access, least, alignment, where);
+  }
+  Span any_buffer(const BufferRef& reference, Access access, std::uint64_t least, std::uint32_t alignment, Where where);
+  static bool has_bytes(std::uint64_t size, std::uint64_t offset, std::uint64_t bytes) {
+    return offset <= size && bytes <= size - offset;
+  }
   /// Whether a buffer's last word is all there, as it is in any but the user's own. If not, the frame fails.
   bool whole_words(const rhi::Buffer& native, std::uint64_t handle, Where where);
   std::optional<rhi::ImageRegion> region(Image image, Access access, const Region& part, Where where);
@@ -223,8 +233,7 @@ class Encoder {
   IndirectDraw bare_draw_{};
   IndirectIndexedDraw indexed_draw_{.instances = 1};
   DrawCall geometry_;
-  std::array<Taken, max_vertex_streams> vertices_taken_;
-  Taken indices_taken_;
+  std::uint64_t last_index_bytes_ = 0;  ///< How many the last indexed draw's buffer had.
   CheckedCall call_;
   const rhi::Pipeline* chosen_ = nullptr;
   std::vector<Entry> entries_;

@@ -53,8 +53,8 @@ rhi::ClearValue clear_value(const StoredClear& stored, Format format) {
   return value;
 }
 
-Encoder::Span Encoder::buffer(const BufferRef& reference, Access access, std::uint64_t least, std::uint32_t alignment,
-                              Where where) {
+Encoder::Span Encoder::any_buffer(const BufferRef& reference, Access access, std::uint64_t least,
+                                  std::uint32_t alignment, Where where) {
   const rhi::Buffer* native = nullptr;
   const std::uint64_t data_end = reference.bits ^ recording_->declaration->stamp();
   const auto* fixed = static_cast<const BufferState*>(reference.object);
@@ -77,7 +77,7 @@ Encoder::Span Encoder::buffer(const BufferRef& reference, Access access, std::ui
     return {};
   }
   const std::uint64_t size = reference.kind == BufferRef::Kind::data ? data_end : native->desc().bytes;
-  const bool inside = reference.offset <= size && least <= size - reference.offset;
+  const bool inside = has_bytes(size, reference.offset, least);
   if (inside && (reference.offset & (alignment - 1)) == 0) [[likely]] {
     return {{native, reference.offset}, size - reference.offset};
   }

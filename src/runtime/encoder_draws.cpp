@@ -15,10 +15,6 @@ namespace {
 constexpr std::uint32_t most_mesh_groups_along = 65'535;
 constexpr std::uint64_t most_mesh_groups = 1U << 22U;
 
-bool same(const BufferRef& a, const BufferRef& b) {
-  return a.kind == b.kind && a.object == b.object && a.bits == b.bits && a.offset == b.offset;
-}
-
 IndirectIndexedDraw numbers_of(const DrawCall& call) {
   return {call.count, call.instances, call.first, call.vertex_offset, call.first_instance};
 }
@@ -79,20 +75,31 @@ inline void Encoder::emit_direct(rhi::DrawKind kind, const IndirectIndexedDraw& 
   }
 }
 
+inline void Encoder::set_vertices(std::uint32_t stream, rhi::BufferSpot vertices) {
+  if (state_.vertices[stream] != vertices) {
+    state_.vertices[stream] = vertices;
+    list_->bind_vertices(stream, vertices);
+  }
+}
+
+inline void Encoder::set_indices(rhi::BufferSpot indices, IndexType type) {
+  if (state_.indices != indices || state_.index_type != type) {
+    state_.indices = indices;
+    state_.index_type = type;
+    list_->bind_indices(indices, type);
+  }
+}
+
 [[gnu::always_inline]] inline void Encoder::emit_draw(const CheckedCall& call) {
-  const bool known = std::exchange(state_.buffers_known, true);
+  if (!std::exchange(state_.buffers_known, true)) {
+    state_.vertices = {};
+    state_.indices = {};
+  }
   for (std::uint32_t stream = 0; stream < call.streams; ++stream) {
-    if (std::exchange(state_.vertices[stream], call.vertices[stream]) != call.vertices[stream] || !known) {
-      list_->bind_vertices(stream, call.vertices[stream]);
-    }
+    set_vertices(stream, call.vertices[stream]);
   }
-  if (!known) {
-    state_.indices.buffer = nullptr;
-  }
-  if (call.kind == rhi::DrawKind::indexed && (state_.indices != call.indices || state_.index_type != call.index_type)) {
-    state_.indices = call.indices;
-    state_.index_type = call.index_type;
-    list_->bind_indices(call.indices, call.index_type);
+  if (call.kind == rhi::DrawKind::indexed) {
+    set_indices(call.indices, call.index_type);
   }
   if (call.records.buffer != nullptr) {
     if (call.draws != 0) {
@@ -105,32 +112,33 @@ inline void Encoder::emit_direct(rhi::DrawKind kind, const IndirectIndexedDraw& 
   }
 }
 
-inline rhi::BufferSpot Encoder::take(Taken& taken, const BufferRef& from, Access access, std::uint64_t least,
-                                     std::uint32_t alignment, Where where) {
-  const Span span = buffer(from, access, least, alignment, where);
-  taken = {from, span.bytes};
-  return span.spot;
+[[gnu::always_inline]] inline rhi::BufferSpot Encoder::check_stream(const Build& build, const DrawCall& call,
+                                                                    std::uint32_t stream, Where where) {
+  if (!call.vertices[stream]) [[unlikely]] {
+    fail_stream(build, stream, where);
+    return {};
+  }
+  return buffer(call.vertices[stream], Access::vertex, vertex_bytes(build.stream_layouts[stream], call), 4, where).spot;
 }
 
-[[gnu::always_inline]] inline void Encoder::check_streams(const Build& build, const DrawCall& call,
-                                                          CheckedCall& checked, Where where) {
+[[gnu::noinline]] void Encoder::fail_stream(const Build& build, std::uint32_t stream, Where where) {
+  fail(ErrorCode::unbound_slot, where, "the draw has no buffer for vertex stream {} of {}", stream, build.name);
+}
+
+[[gnu::always_inline]] inline rhi::BufferSpot Encoder::check_indices(const DrawCall& call, Where where) {
+  const Span indices = buffer(call.indices, Access::index, index_bytes(call), index_size(call), where);
+  last_index_bytes_ = indices.bytes;
+  return indices.spot;
+}
+
+bool Encoder::check_draw(const Build& build, const DrawCall& call, CheckedCall& checked, Where where) {
   checked.streams = build.streams;
   for (std::uint32_t stream = 0; stream < build.streams; ++stream) {
-    if (!call.vertices[stream]) [[unlikely]] {
-      fail(ErrorCode::unbound_slot, where, "the draw has no buffer for vertex stream {} of {}", stream, build.name);
-      return;
-    }
-    checked.vertices[stream] = take(vertices_taken_[stream], call.vertices[stream], Access::vertex,
-                                    vertex_bytes(build.stream_layouts[stream], call), 4, where);
+    checked.vertices[stream] = check_stream(build, call, stream, where);
   }
-}
-
-[[gnu::always_inline]] inline bool Encoder::check_draw(const Build& build, const DrawCall& call, CheckedCall& checked,
-                                                       Where where) {
-  check_streams(build, call, checked, where);
   checked.kind = rhi::DrawKind::vertices;
   checked.numbers = numbers_of(call);
-  indices_taken_.from = {};
+
   checked.records.buffer = nullptr;
   if (build.mesh) {
     const Extent groups = checked.groups = call.groups;
@@ -144,7 +152,7 @@ inline rhi::BufferSpot Encoder::take(Taken& taken, const BufferRef& from, Access
   } else if (call.indices) {
     checked.kind = rhi::DrawKind::indexed;
     checked.index_type = call.index_type;
-    checked.indices = take(indices_taken_, call.indices, Access::index, index_bytes(call), index_size(call), where);
+    checked.indices = check_indices(call, where);
   }
   if (call.indirect) {
     check_indirect(call, checked, where);
@@ -268,26 +276,25 @@ void Encoder::check_indirect(const DrawCall& call, CheckedCall& checked, Where w
   checked.count = call.draw_count ? buffer(call.draw_count, Access::indirect, 4, 4, where).spot : rhi::BufferSpot{};
 }
 
-inline bool Encoder::repeats(const DrawCall& call) const {
-  if (repeat_ == Repeat::none || call.indirect || !same(call.indices, indices_taken_.from)) {
-    return false;
-  }
-  if (call.indices && (call.index_type != call_.index_type || index_bytes(call) > indices_taken_.bytes)) {
-    return false;
-  }
-  for (std::uint32_t stream = 0; stream < call_.streams; ++stream) {
-    const Taken& taken = vertices_taken_[stream];
-    if (!same(call.vertices[stream], taken.from) ||
-        vertex_bytes(bound_.build->stream_layouts[stream], call) > taken.bytes) {
-      return false;
-    }
-  }
-  return true;
-}
-
 inline void Encoder::draw(const DrawCall& call, Where where) {
-  if (!repeats(call)) {
+  if (repeat_ == Repeat::none || call.indirect) {
     return draw_any(call, where);
+  }
+  const Build& build = *bound_.build;
+  repeat_ = build.streams == 0 ? Repeat::bare : Repeat::with_buffers;
+  for (std::uint32_t stream = 0; stream < build.streams; ++stream) {
+    const rhi::BufferSpot vertices = check_stream(build, call, stream, where);
+    if (vertices.buffer == nullptr) [[unlikely]] {
+      return;
+    }
+    set_vertices(stream, vertices);
+  }
+  if (call.indices) {
+    const rhi::BufferSpot indices = check_indices(call, where);
+    if (indices.buffer == nullptr) [[unlikely]] {
+      return;
+    }
+    set_indices(indices, call.index_type);
   }
   if (flush_changes(where)) {
     emit_direct(call.indices ? rhi::DrawKind::indexed : rhi::DrawKind::vertices, numbers_of(call));
@@ -324,7 +331,7 @@ inline void Encoder::draw_indexed(std::uint32_t count, std::uint32_t first, std:
   indexed_draw_.count = count;
   indexed_draw_.first = first;
   indexed_draw_.vertex_offset = vertex_offset;
-  if (repeat_ != Repeat::geometry || index_size(geometry_) * (std::uint64_t{first} + count) > indices_taken_.bytes)
+  if (repeat_ != Repeat::geometry || index_size(geometry_) * (std::uint64_t{first} + count) > last_index_bytes_)
       [[unlikely]] {
     return draw_geometry(where);
   }
