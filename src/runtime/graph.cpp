@@ -83,7 +83,7 @@ Status GraphState::open_frame() {
   current.lists_used = {};
   current.profiler.collect(timing_);
   device.graveyard().collect();
-  return {};
+  return success();
 }
 
 void GraphState::close_frame(bool submitted) {
@@ -190,7 +190,7 @@ Status GraphState::wait() {
     each.profiler.collect(timing_);
   }
   device.graveyard().collect();
-  return {};
+  return success();
 }
 
 bool GraphState::idle() { return !lane_ || timelines_[0]->reached().value_or(done_) >= done_; }

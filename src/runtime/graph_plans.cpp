@@ -65,7 +65,7 @@ Status GraphState::find_plan() {
     return build_plan();
   }
   ++stats.plans_reused;
-  return {};
+  return success();
 }
 
 Status GraphState::build_plan() {
@@ -88,7 +88,7 @@ Status GraphState::build_plan() {
   } catch (...) {
     return fail(ErrorCode::callback_failed, "on_plan threw");
   }
-  return {};
+  return success();
 }
 
 Status GraphState::lower_without_objects(const Plan& plan) {
@@ -150,7 +150,7 @@ Status GraphState::realise(Running& running) {
   if (std::ranges::find(storage_only, true) != storage_only.end()) {
     running.settled = settle_layouts(recording_.frame, current_->plan, storage_only, running.transients);
   }
-  return {};
+  return success();
 }
 
 Status GraphState::start_running(Chunking chunking) {
@@ -173,7 +173,7 @@ Status GraphState::start_running(Chunking chunking) {
     current_->running = std::move(running);
   }
   pool_.touch(current_->plan, current_->running->transients);
-  return {};
+  return success();
 }
 
 Result<Instance*> GraphState::find_instance() {

@@ -83,7 +83,7 @@ Status GraphState::begin_recording() {
   }
   lists_.clear();
   batch_ends_.clear();
-  return declaration.uniforms.empty() ? Status{} : stage_uniforms();
+  return declaration.uniforms.empty() ? success() : stage_uniforms();
 }
 
 Status GraphState::stage_uniforms() {
@@ -141,7 +141,7 @@ Status GraphState::record_own(Instance& instance) {
   } else if (jobs_used_ == 1) {
     record_share(0);
   }
-  return {};
+  return success();
 }
 
 void GraphState::record_share(std::uint32_t job) {
@@ -187,10 +187,10 @@ Status GraphState::record_external(ListSource& source) {
     lists_.push_back(list);
     batch_ends_.push_back(count_of(lists_));
   }
-  return {};
+  return success();
 }
 
-Status GraphState::flush_uploads() { return owner_ ? device.uploader().flush() : Status{}; }
+Status GraphState::flush_uploads() { return owner_ ? device.uploader().flush() : success(); }
 
 Status GraphState::end_recording() {
   for (const std::unique_ptr<Encoder>& encoder : encoders_) {
@@ -258,7 +258,7 @@ Status GraphState::record_own_edges() {
     lists_.push_back(list);
     batch_ends_.back() = count_of(lists_);
   }
-  return {};
+  return success();
 }
 
 Status GraphState::describe_submissions() {
@@ -294,7 +294,7 @@ Status GraphState::describe_submissions() {
     }
   }
   submissions_.back().presents = presents_;
-  return {};
+  return success();
 }
 
 std::span<const rhi::SwapchainWait> GraphState::find_acquires(std::uint32_t batch) {
@@ -322,7 +322,7 @@ Status GraphState::submit_all() {
     }
     return submitted;
   }
-  return {};
+  return success();
 }
 
 void GraphState::forget_half_frame() {

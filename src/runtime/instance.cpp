@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/success.hpp"
 #include "graph/binder.hpp"
 
 namespace weft::detail {
@@ -81,7 +82,7 @@ Status Instance::bind(rhi::Device& device, const Declaration& frame, const Plan&
 Status Instance::refresh(const Declaration& frame, const Script& script, const FrameObjects& objects,
                          const rhi::Buffer* uniforms, GroupCache& groups) {
   if (current_ && same_bytes(commands_, frame.commands.items())) {
-    return {};
+    return success();
   }
   const bool comparable = std::exchange(current_, false);
   for (std::size_t c = 0; c < script.chunks.size(); ++c) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/numbers.hpp"
+#include "base/success.hpp"
 #include "rhi/device.hpp"
 
 namespace weft::detail {
@@ -30,7 +31,7 @@ class Ring {
   /// Aligned for any binding or copy.
   Result<Piece> allocate(std::uint64_t bytes);
   /// Makes what was written visible to the GPU.
-  Status flush() { return touched_ ? flush_blocks() : Status{}; }
+  Status flush() { return touched_ ? flush_blocks() : success(); }
   /// Starts again, once the GPU has finished with it. Blocks that have long been idle are released.
   void rewind() {
     if (!blocks_.empty()) {

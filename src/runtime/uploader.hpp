@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/success.hpp"
 #include "runtime/resource_state.hpp"
 
 namespace weft::detail {
@@ -36,7 +37,7 @@ class Uploader {
   Status flush() {
     const State state = state_.load();
     const bool due = state == State::queued || (state == State::staged && ++idle_flushes_ > flushes_kept_idle);
-    return due ? flush_now() : Status{};
+    return due ? flush_now() : success();
   }
   /// Releases the staging memory, if the GPU has finished with it.
   void release_staging();

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "base/failure.hpp"
+#include "base/success.hpp"
 
 // The Vulkan API as this executor calls it: a table of functions for each device, checked results and owned handles.
 
@@ -104,7 +105,7 @@ inline Status check(VkResult result, const char* call) {
   if (result < 0) [[unlikely]] {
     return failure(result, call);
   }
-  return {};
+  return success();
 }
 
 /// Repeats a call while memory is short, for a caller that cannot report that.

@@ -145,7 +145,7 @@ Status Device::submit(const rhi::Submission& submission) {
   for (const rhi::SwapchainWait& wait : submission.acquires) {
     static_cast<NativeSwapchain*>(wait.swapchain)->wait_submitted();
   }
-  return {};
+  return success();
 }
 
 Status Device::wait_idle() {
