@@ -144,7 +144,7 @@ struct Spot {
 
   /// 0 if no unordered access comes before the next barrier that way, 1 if some read, and 2 if some write.
   template <class Iterator>
-  static int unordered_use(Iterator at, Iterator end, const Resource& resource, std::uint32_t cell) {
+  static int unordered_use(Iterator at, const Iterator& end, const Resource& resource, std::uint32_t cell) {
     int use = 0;
     for (; at != end; ++at) {
       if ((at->op == Op::uav_barrier && (at->resource == 0 || at->resource == resource.id)) ||
