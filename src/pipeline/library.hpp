@@ -30,7 +30,7 @@ class Build : public Retirable {
   [[nodiscard]] virtual Result<const rhi::Pipeline*> variant(const Variant& variant) const = 0;
 
   std::uint64_t id = 0;  ///< From `rhi::Device::next_id`.
-  std::string name;      ///< For messages: its main shader's file.
+  std::string name;      ///< For messages: its shaders' files.
   shader::Program program;
   SlotTable slots;
   std::unique_ptr<rhi::Program> native;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "runtime/graph_state.hpp"
+#include "runtime/uploader.hpp"
 #include "runtime/window.hpp"
 
 namespace weft {
@@ -72,6 +73,7 @@ void GraphState::report_late_pass() {
 
 Status GraphState::open_frame() {
   phase_ = Phase::declaring;
+  upload_failures_at_begin_ = device.uploader().failures();
   if (!lane_) [[unlikely]] {
     WEFT_TRY_SET(timelines_[0], device.rhi().create_timeline());
     device.graveyard().add(lane_.emplace(*timelines_[0]));

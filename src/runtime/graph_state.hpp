@@ -152,6 +152,7 @@ class GraphState {
   bool repeatable_ = false;
   /// The device's count of releases when the declaration began.
   std::uint64_t releases_at_begin_ = 0;
+  std::uint64_t upload_failures_at_begin_ = 0;
 
   Recording recording_;
   std::vector<std::unique_ptr<Encoder>> encoders_;

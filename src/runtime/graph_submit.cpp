@@ -190,7 +190,14 @@ Status GraphState::record_external(ListSource& source) {
   return success();
 }
 
-Status GraphState::flush_uploads() { return owner_ ? device.uploader().flush() : success(); }
+Status GraphState::flush_uploads() {
+  if (!owner_) {
+    return success();
+  }
+  Uploader& uploader = device.uploader();
+  WEFT_TRY(uploader.flush());
+  return uploader.failures() == upload_failures_at_begin_ ? success() : uploader.last_failure();
+}
 
 Status GraphState::end_recording() {
   for (const std::unique_ptr<Encoder>& encoder : encoders_) {

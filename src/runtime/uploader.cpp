@@ -106,6 +106,10 @@ Status Uploader::submit(Owners& owners) {
   if (!status) {
     status = submit_apart(status.error(), owners);
   }
+  if (!status) {
+    last_failure_ = status;
+    ++failures_;
+  }
   queued_.clear();
   queued_bytes_ = 0;
   idle_flushes_ = 0;
@@ -133,6 +137,11 @@ Status Uploader::submit_apart(const Error& cause, Owners& owners) {
   }
   device_->graveyard().bury(as_retirable(std::move(staging)));
   return status;
+}
+
+Status Uploader::last_failure() {
+  const std::lock_guard lock(mutex_);
+  return last_failure_;
 }
 
 void Uploader::release_staging() {

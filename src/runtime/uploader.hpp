@@ -32,13 +32,16 @@ class Uploader {
   void fill(const std::shared_ptr<ResourceState>& resource, Bytes contents, Finish finish = {},
             const ImportOptions& options = {});
 
-  /// Submits what is queued. After an error, a frame that was declared meanwhile may use something that was not
-  /// filled. Staging memory that several calls in a row have not needed is released.
+  /// Submits what is queued. Staging memory that several calls in a row have not needed is released.
   Status flush() {
     const State state = state_.load();
     const bool due = state == State::queued || (state == State::staged && ++idle_flushes_ > flushes_kept_idle);
     return due ? flush_now() : success();
   }
+  /// How often a resource that the user already had could not be filled. A frame that was being declared at such a
+  /// time may use it, so it must fail with `last_failure`.
+  [[nodiscard]] std::uint64_t failures() const { return failures_.load(); }
+  [[gnu::cold]] Status last_failure();
   /// Releases the staging memory, if the GPU has finished with it.
   void release_staging();
 
@@ -71,6 +74,8 @@ class Uploader {
   std::vector<Job> queued_;
   std::uint64_t queued_bytes_ = 0;
   std::atomic<std::uint32_t> idle_flushes_ = 0;
+  std::atomic<std::uint64_t> failures_ = 0;
+  Status last_failure_;
 };
 
 }  // namespace weft::detail

@@ -250,6 +250,18 @@ TEST_F(Uploads, OneWithNoRoomToBeStagedFailsAloneAndAtOnce) {
   EXPECT_OK(small.status());
 }
 
+TEST_F(Uploads, AFrameFailsIfWhatItMayUseFailsElsewhereWhileItIsDeclared) {
+  Gpu gpu = open();
+  const LastingBuffer number = gpu.buffer("number", bytes_of(1));
+  Frame frame = gpu.frame();
+  const Readback ticket = frame.readback("look", frame.import(number));
+  driver.fault = {"vkQueueSubmit2", 0, VK_ERROR_OUT_OF_HOST_MEMORY, true};
+  EXPECT_FALSE(gpu.make_graph().frame().submit());
+  driver.fault = {};
+  EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::out_of_memory, {"'number' could not be filled"}));
+  EXPECT_OK(gpu.frame().submit());
+}
+
 TEST_F(Uploads, ABatchThatFailsOnceLosesNothing) {
   Gpu gpu = open();
   const LastingBuffer first = gpu.buffer("first", bytes_of(1));
