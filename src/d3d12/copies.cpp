@@ -58,19 +58,21 @@ struct RowCopy {
   std::uint32_t row_bytes;
   bool to_image;
 
-  /// More than one slice only from an aligned `offset`.
-  void run(std::uint64_t offset, Offset corner, Extent size) const {
+  /// Shifted rows may run over into the footprint's next row. This copies what does, or what does not, and gives
+  /// whether any does. It takes more than one slice only from an aligned `offset`.
+  [[nodiscard]] bool run(std::uint64_t offset, Offset corner, Extent size, bool overrun) const {
     const FormatInfo& texel = info(format);
     const auto skipped = static_cast<std::uint32_t>(offset % D3D12_TEXTURE_DATA_PLACEMENT_ALIGNMENT);
     const auto texels_in = [&](std::uint32_t bytes) { return bytes / texel.block_bytes * texel.block_size; };
     const Offset start{texels_in(skipped % row_bytes), skipped / row_bytes * texel.block_size, 0};
-    // Shifted rows may run over into the footprint's next row.
     const std::uint32_t fitting = std::min(size.width, texels_in(row_bytes) - start.x);
-    run_part(offset - skipped, start, corner, {fitting, size.height, size.depth});
-    if (fitting < size.width) {
+    if (!overrun) {
+      run_part(offset - skipped, start, corner, {fitting, size.height, size.depth});
+    } else if (fitting < size.width) {
       run_part(offset - skipped, {0, start.y + texel.block_size, 0}, {corner.x + fitting, corner.y, corner.z},
                {size.width - fitting, size.height, size.depth});
     }
+    return fitting < size.width;
   }
 
   void run_part(std::uint64_t offset, Offset start, Offset corner, Extent size) const {
@@ -163,16 +165,23 @@ void CommandList::copy_rows(rhi::BufferSpot rows, std::uint32_t row_bytes, const
   const Extent size = in_whole_blocks(texels);
   const Offset corner = texels.region.offset;
   const std::uint64_t slice_bytes = std::uint64_t{row_bytes} * (size.height / info(format).block_size);
-  for (std::uint32_t i = 0; i < texels.region.range.layer_count; ++i) {
-    const RowCopy copy{*list_, location(texels, i), *rows.buffer, format, row_bytes, to_image};
-    const std::uint64_t offset = rows.offset + i * slice_bytes;
-    if (offset % D3D12_TEXTURE_DATA_PLACEMENT_ALIGNMENT == 0) {
-      copy.run(offset, corner, size);
-      continue;
+  const auto sweep = [&](bool overrun) {
+    bool runs_over = false;
+    for (std::uint32_t i = 0; i < texels.region.range.layer_count; ++i) {
+      const RowCopy copy{*list_, location(texels, i), *rows.buffer, format, row_bytes, to_image};
+      const std::uint64_t offset = rows.offset + i * slice_bytes;
+      const std::uint32_t slices = offset % D3D12_TEXTURE_DATA_PLACEMENT_ALIGNMENT == 0 ? size.depth : 1;
+      for (std::uint32_t z = 0; z < size.depth; z += slices) {
+        runs_over |= copy.run(offset + z * slice_bytes, {corner.x, corner.y, corner.z + z},
+                              {size.width, size.height, slices}, overrun);
+      }
     }
-    for (std::uint32_t z = 0; z < size.depth; ++z) {
-      copy.run(offset + z * slice_bytes, {corner.x, corner.y, corner.z + z}, {size.width, size.height, 1});
-    }
+    return runs_over;
+  };
+  if (sweep(false)) {
+    to_image ? transition(native(*texels.image), texels.region.range, target_state, target_state)
+             : transition(native(*rows.buffer), target_state, target_state);
+    sweep(true);
   }
 }
 

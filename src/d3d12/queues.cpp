@@ -142,8 +142,6 @@ Result<std::unique_ptr<rhi::Timestamps>> Device::create_timestamps(std::uint32_t
 }
 
 Status QueryHeaps::create(std::uint32_t count) {
-  // `D3D12_QUERY_HEAP_TYPE_COPY_QUEUE_TIMESTAMP`, which not every header has.
-  constexpr int on_copy_queue = 5;
   Device& device = device_of(*this);
   for (const Queue queue : {Queue::graphics, Queue::compute, Queue::transfer}) {
     if (device.queue(queue) == nullptr || !device.has_timestamps(queue)) {
@@ -154,8 +152,7 @@ Status QueryHeaps::create(std::uint32_t count) {
     WEFT_TRY(outcome(device.queue(queue)->GetTimestampFrequency(&frequency), "GetTimestampFrequency"));
     own.micros_per_tick = 1e6 / static_cast<double>(frequency);
     const D3D12_QUERY_HEAP_DESC desc{
-        queue == Queue::transfer ? static_cast<D3D12_QUERY_HEAP_TYPE>(on_copy_queue) : D3D12_QUERY_HEAP_TYPE_TIMESTAMP,
-        count};
+        queue == Queue::transfer ? Quirks::copy_queue_timestamps : D3D12_QUERY_HEAP_TYPE_TIMESTAMP, count};
     WEFT_TRY_SET(own.heap, make<ID3D12QueryHeap>("CreateQueryHeap", [&](auto&&... made) {
                    return device.native().CreateQueryHeap(&desc, made...);
                  }));

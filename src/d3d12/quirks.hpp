@@ -20,6 +20,8 @@ struct Quirks {
   /// In the heap that shaders see. Every tier allows a million.
   static constexpr std::uint32_t view_descriptors = 1'000'000;
   static constexpr std::uint32_t table_textures = 16'384;
+  /// `D3D12_QUERY_HEAP_TYPE_COPY_QUEUE_TIMESTAMP`, which not every header has.
+  static constexpr auto copy_queue_timestamps = static_cast<D3D12_QUERY_HEAP_TYPE>(5);
 
   /// Appends what the runtime must be given in place of `change`.
   static void substitute(const Change& change, bool /*buffer*/, Queue /*queue*/, std::vector<Change>& changes) {
@@ -42,6 +44,7 @@ class Quirks {
   /// Its heaps are Vulkan descriptor sets, one for each type of descriptor, which take far more memory.
   static constexpr std::uint32_t view_descriptors = 32'768;
   static constexpr std::uint32_t table_textures = 2'048;
+  static constexpr auto copy_queue_timestamps = D3D12_QUERY_HEAP_TYPE_TIMESTAMP;
 
   static void substitute(const Change& change, bool buffer, Queue queue, std::vector<Change>& changes);
 

@@ -99,7 +99,7 @@ void CommandList::barriers(const Structure& frame, std::span<const Barrier> barr
 }
 
 void CommandList::transition(const Backing& whole, States before, States after) {
-  if (!whole.has_fixed_state()) {
+  if (before == after || !whole.has_fixed_state()) {
     const Change change{before != after ? Kind::transition : Kind::in_order, 0, before, after};
     const Backing* object = &whole;
     issue({.others = {&change, 1}}, {&object, 1});

@@ -12,6 +12,7 @@ struct Loader {
   PFN_vkGetDeviceProcAddr get = nullptr;
   PFN_vkCreateRenderPass create_render_pass = nullptr;
   PFN_vkCreateImageView create_image_view = nullptr;
+  PFN_vkCreateDescriptorPool create_descriptor_pool = nullptr;
 };
 
 const Loader& loader() {
@@ -19,7 +20,8 @@ const Loader& loader() {
     const Library library("libvulkan.so.1");
     return Loader{library.find<PFN_vkGetDeviceProcAddr>("vkGetDeviceProcAddr"),
                   library.find<PFN_vkCreateRenderPass>("vkCreateRenderPass"),
-                  library.find<PFN_vkCreateImageView>("vkCreateImageView")};
+                  library.find<PFN_vkCreateImageView>("vkCreateImageView"),
+                  library.find<PFN_vkCreateDescriptorPool>("vkCreateDescriptorPool")};
   }();
   return functions;
 }
@@ -53,6 +55,17 @@ VKAPI_ATTR VkResult VKAPI_CALL create_image_view(VkDevice device, const VkImageV
   return loader().create_image_view(device, &mended, allocator, view);
 }
 
+/// To clear a storage image, it takes a set from a pool that has no such descriptors.
+VKAPI_ATTR VkResult VKAPI_CALL create_descriptor_pool(VkDevice device, const VkDescriptorPoolCreateInfo* info,
+                                                      const VkAllocationCallbacks* allocator, VkDescriptorPool* pool) {
+  std::vector sizes(info->pPoolSizes, info->pPoolSizes + info->poolSizeCount);
+  sizes.push_back({VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, info->maxSets});
+  VkDescriptorPoolCreateInfo mended = *info;
+  mended.poolSizeCount = info->poolSizeCount + 1;
+  mended.pPoolSizes = sizes.data();
+  return loader().create_descriptor_pool(device, &mended, allocator, pool);
+}
+
 }  // namespace
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL mending_loader(VkDevice device, const char* name) {
@@ -61,6 +74,9 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL mending_loader(VkDevice device, const c
   }
   if (name == std::string_view("vkCreateImageView")) {
     return reinterpret_cast<PFN_vkVoidFunction>(create_image_view);
+  }
+  if (name == std::string_view("vkCreateDescriptorPool")) {
+    return reinterpret_cast<PFN_vkVoidFunction>(create_descriptor_pool);
   }
   return loader().get(device, name);
 }
