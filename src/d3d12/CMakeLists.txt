@@ -18,7 +18,7 @@ find_package(spirv_cross_hlsl REQUIRED)
 weft_library(d3d12 api.cpp barriers.cpp clears.cpp command_list.cpp convert.cpp copies.cpp descriptor_heap.cpp device.cpp
                    hlsl.cpp indirect.cpp interop.cpp lowering.cpp pipelines.cpp programs.cpp queues.cpp resources.cpp
                    states.cpp transitions.cpp views.cpp)
-target_sources(weft_d3d12 PRIVATE hlsl_spirv.cpp hlsl_text.cpp hlsl_writer.cpp)
+target_sources(weft_d3d12 PRIVATE hlsl_bytecode.cpp hlsl_spirv.cpp hlsl_text.cpp hlsl_writer.cpp)
 add_subdirectory(check)
 target_link_libraries(weft_d3d12 PUBLIC weft_core PRIVATE spirv-cross-core spirv-cross-glsl spirv-cross-hlsl)
 if(WIN32)
@@ -29,7 +29,7 @@ else()
   # Its libraries are opened at run time.
   target_include_directories(weft_d3d12 SYSTEM PUBLIC $<BUILD_INTERFACE:${WEFT_VKD3D_INCLUDE_DIR}>)
   target_link_libraries(weft_d3d12 PRIVATE weft_vulkan ${CMAKE_DL_LIBS})
-  target_sources(weft_d3d12 PRIVATE vkd3d_vulkan.cpp)
+  target_sources(weft_d3d12 PRIVATE vkd3d_spirv.cpp vkd3d_vulkan.cpp)
 endif()
 
 # Programs get Direct3D's headers only if they link weft::d3d12 themselves.

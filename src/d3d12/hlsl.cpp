@@ -1,8 +1,10 @@
 #include "d3d12/hlsl.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "base/failure.hpp"
+#include "d3d12/hlsl_bytecode.hpp"
 #include "d3d12/hlsl_text.hpp"
 #include "d3d12/hlsl_writer.hpp"
 #include "shader/names.hpp"
@@ -13,18 +15,34 @@ namespace {
 using shader::Stages;
 
 /// Raise it whenever a compiler's options or workarounds change what it makes of the same text.
-constexpr int cache_version = 1;
+constexpr int cache_version = 2;
 constexpr std::string_view cache_kind = "bytecode";
 constexpr std::uint64_t most_cache_bytes = std::uint64_t{256} << 20U;
 
-/// A group is a space, in which each element of each slot has a number of its own.
-std::vector<Register> number_slots(const shader::Program& program) {
+/// Where the user's bytecode has a slot.
+Result<Register> declared_register(const shader::Slot& slot) {
+  if (std::ranges::find(slot.names, shader::push_constants_name) != slot.names.end()) {
+    return constants_register;
+  }
+  if (slot.declared_group >= shader::max_groups) {
+    return fail(ErrorCode::pipeline_mismatch, "'{}' is in space {}, but a shader with its own bytecode may use 0 to {}",
+                slot.names[0], slot.declared_group, shader::max_groups - 1);
+  }
+  return Register{slot.declared_group, slot.declared_binding};
+}
+
+/// Of the slots that only translated stages use, a group is a space after the user's, in which each element of each
+/// slot has a number of its own.
+Result<std::vector<Register>> number_slots(const shader::Program& program) {
   std::vector<Register> registers;
   std::array<std::uint32_t, shader::max_groups> next{};
   next.fill(first_free_register);
   for (const shader::Slot& slot : program.slots) {
-    registers.push_back({slot.group, next[slot.group]});
+    registers.push_back({system_register.space + 1 + slot.group, next[slot.group]});
     next[slot.group] += slot.count;
+    if (is_in_own_bytecode(program, slot)) {
+      WEFT_TRY_SET(registers.back(), declared_register(slot));
+    }
   }
   return registers;
 }
@@ -59,9 +77,13 @@ Result<std::string> Translator::compiled(const std::string& hlsl, Stages stage) 
 }
 
 Result<Bytecode> Translator::translate(const shader::Program& program) const {
-  Bytecode result{.registers = number_slots(program)};
+  Bytecode result;
+  WEFT_TRY_SET(result.registers, number_slots(program));
   Bytecode texts;
   for (const shader::Module& module : program.modules) {
+    if (!module.bytecode.empty()) {
+      continue;
+    }
     WEFT_TRY_SET(const auto spirv, compiler_->prepare(module.spirv));
     Result<Hlsl> hlsl = write_hlsl(program, spirv, result.registers);
     if (!hlsl) {
@@ -75,8 +97,10 @@ Result<Bytecode> Translator::translate(const shader::Program& program) const {
     WEFT_TRY(match_signatures(texts.vertex, texts.pixel));
   }
   for (const shader::Module& module : program.modules) {
-    WEFT_TRY_SET(code_of(result, module.stage), compiled(code_of(texts, module.stage), module.stage));
+    WEFT_TRY_SET(code_of(result, module.stage),
+                 module.bytecode.empty() ? compiled(code_of(texts, module.stage), module.stage) : module.bytecode);
   }
+  WEFT_TRY(check_own_bytecode(program, result));
   return result;
 }
 

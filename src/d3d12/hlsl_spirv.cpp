@@ -12,12 +12,6 @@ using shader::Id;
 using shader::Instruction;
 using shader::Words;
 
-Id emit(Binary& binary, const Instruction& place, spv::Op op, Id type, Words operands) {
-  const Id result = binary.new_id();
-  binary.insert(place, {op, type, result, std::move(operands)});
-  return result;
-}
-
 Id constant_of(Binary& binary, Id type, std::uint32_t value) {
   return binary.add_global(spv::OpConstant, type, {value});
 }
@@ -178,7 +172,42 @@ void split_array_stores(Binary& binary) {
   }
 }
 
+/// HLSL's searches for a bit give a `uint` for an `int` too, which SPIRV-Cross does not know.
+void cast_found_bits(Binary& binary) {
+  constexpr std::uint32_t find_lowest = 73;
+  constexpr std::uint32_t find_signed_highest = 74;
+  for (Instruction& call : binary.instructions()) {
+    if (call.op == spv::OpExtInst && (call.operands[1] == find_lowest || call.operands[1] == find_signed_highest)) {
+      pass_through_unsigned(binary, call);
+    }
+  }
+}
+
 }  // namespace
+
+Id emit(Binary& binary, const Instruction& place, spv::Op op, Id type, Words operands) {
+  const Id result = binary.new_id();
+  binary.insert(place, {op, type, result, std::move(operands)});
+  return result;
+}
+
+const Instruction& scalar_of(const Binary& binary, Id type) {
+  const Instruction& whole = binary.definition(type);
+  return whole.op == spv::OpTypeVector ? binary.definition(whole.operands[0]) : whole;
+}
+
+void pass_through_unsigned(Binary& binary, Instruction& instruction) {
+  const Instruction& scalar = scalar_of(binary, instruction.type);
+  if (scalar.op != spv::OpTypeInt || scalar.operands[1] == 0) {
+    return;
+  }
+  Id type = binary.type_id(spv::OpTypeInt, {scalar.operands[0], 0});
+  if (const Instruction& whole = binary.definition(instruction.type); whole.op == spv::OpTypeVector) {
+    type = binary.type_id(spv::OpTypeVector, {type, whole.operands[1]});
+  }
+  instruction.operands = {emit(binary, instruction, instruction.op, type, instruction.operands)};
+  instruction.op = spv::OpBitcast;
+}
 
 Result<Words> fit_for_hlsl(std::span<const std::uint32_t> spirv) {
   WEFT_TRY_SET(Binary binary, Binary::parse(spirv));
@@ -186,6 +215,7 @@ Result<Words> fit_for_hlsl(std::span<const std::uint32_t> spirv) {
   unfold_cubes(binary);
   spread_stores(binary);
   split_array_stores(binary);
+  cast_found_bits(binary);
   return binary.words();
 }
 

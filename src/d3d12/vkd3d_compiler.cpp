@@ -32,7 +32,7 @@ class Compiler final : public HlslCompiler {
   [[nodiscard]] std::string name() const override { return name_; }
 
   [[nodiscard]] Result<std::vector<std::uint32_t>> prepare(std::vector<std::uint32_t> spirv) const override {
-    return work_around(std::move(spirv));
+    return work_around(spirv);
   }
 
   [[nodiscard]] Result<std::string> compile(std::string hlsl, const char* profile) const override {
@@ -74,7 +74,7 @@ class Compiler final : public HlslCompiler {
     std::vector<std::uint32_t> tokens;
     for (vkd3d_shader_dxbc_section_desc section : std::span(container.sections, container.section_count)) {
       const std::string_view tag(reinterpret_cast<const char*>(&section.tag), sizeof(section.tag));
-      if (tag == "SHEX") {
+      if (tag == "SHDR" || tag == "SHEX") {
         tokens.resize(section.data.size / sizeof(std::uint32_t));
         std::memcpy(tokens.data(), section.data.code, section.data.size);
         tokens = fill_placeholders(tokens, placeholders);

@@ -5,10 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/failure.hpp"
 #include "d3d12/hlsl_text.hpp"
-#include "shader/names.hpp"
-#include "shader/specialise.hpp"
 
 namespace weft::d3d12::vkd3d {
 namespace {
@@ -158,6 +155,9 @@ std::string missing_functions(std::string_view hlsl) {
     if (has(hlsl, "isnan(")) {
       code += fmt::format("bool{0} isnan(float{0} x) {{ return (asuint(x) & 0x7FFFFFFF) > 0x7F800000; }}\n", width);
     }
+    if (has(hlsl, "isinf(")) {
+      code += fmt::format("bool{0} isinf(float{0} x) {{ return (asuint(x) & 0x7FFFFFFF) == 0x7F800000; }}\n", width);
+    }
     if (has(hlsl, "reversebits(")) {
       code += fmt::format(R"(uint{0} reversebits(uint{0} x) {{
   x = ((x >> 1) & 0x55555555) | ((x & 0x55555555) << 1);
@@ -174,28 +174,6 @@ std::string missing_functions(std::string_view hlsl) {
 }
 
 }  // namespace
-
-Result<shader::Words> work_around(shader::Words spirv) {
-  WEFT_TRY_SET(const auto binary, shader::Binary::parse(spirv));
-  // A store through an image that is a parameter crashes the compiler. And it would take two calls' reads of one
-  // placeholder for the same, although the index has changed.
-  const bool inlines = std::ranges::any_of(binary.instructions(), [&](const shader::Instruction& instruction) {
-    if (instruction.op == spv::OpFunctionParameter) {
-      const bool pointer = binary.definition(instruction.type).op == spv::OpTypePointer;
-      const shader::Instruction& type =
-          pointer ? binary.element_type(instruction) : binary.definition(instruction.type);
-      return type.op == spv::OpTypeImage && type.operands[5] == 2;
-    }
-    return shader::is_slot(instruction) &&
-           binary.definition(instruction.type).operands[1] != binary.element_type(instruction).result;
-  });
-  if (!inlines) {
-    return spirv;
-  }
-  return shader::optimise(binary, {"--wrap-opkill", "--eliminate-dead-branches", "--merge-return",
-                                   "--inline-entry-points-exhaustive", "--eliminate-dead-functions"})
-      .map(&shader::Binary::words);
-}
 
 Placeholders work_around(std::string& hlsl) {
   constexpr std::string_view coherent = "globallycoherent ";

@@ -32,11 +32,11 @@ struct Placeholders {
 };
 
 /// Edits what SPIRV-Cross will read.
-Result<std::vector<std::uint32_t>> work_around(std::vector<std::uint32_t> spirv);
+Result<std::vector<std::uint32_t>> work_around(std::span<const std::uint32_t> spirv);
 /// Edits what SPIRV-Cross wrote.
 Placeholders work_around(std::string& hlsl);
 
-/// The tokens of a program, which are DXBC's section "SHEX", with the real instructions.
+/// The tokens of a program, which are DXBC's section "SHDR" or "SHEX", with the real instructions.
 std::vector<std::uint32_t> fill_placeholders(std::span<const std::uint32_t> tokens, const Placeholders& placeholders);
 
 }  // namespace weft::d3d12::vkd3d

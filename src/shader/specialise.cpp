@@ -163,6 +163,16 @@ Status spell_out_group_size(Binary& binary) {
   return {};
 }
 
+/// HLSL gives push constants a register for Direct3D's sake, which glslang makes a place that they may not have.
+void unplace_push_constants(Binary& binary) {
+  for (const Instruction& global : binary.globals()) {
+    if (global.op == spv::OpVariable && storage_of(global) == spv::StorageClassPushConstant) {
+      binary.undecorate(global.result, spv::DecorationDescriptorSet);
+      binary.undecorate(global.result, spv::DecorationBinding);
+    }
+  }
+}
+
 void remove_unused_variables(Binary& binary) {
   std::unordered_set<Id> used;
   for (const Instruction& instruction : binary.functions()) {
@@ -218,6 +228,7 @@ Result<Specialised> specialise(std::span<const std::uint32_t> spirv, Stages stag
   Specialised result{.slot_names = declared_names(binary)};
   WEFT_TRY(keep_one_entry(binary, stage, entry));
   WEFT_TRY_SET(result.constant_names, set_constants(binary, constants));
+  unplace_push_constants(binary);
   WEFT_TRY_SET(binary, fold(binary, !result.constant_names.empty(), from_hlsl));
   WEFT_TRY(spell_out_group_size(binary));
   remove_unused_variables(binary);

@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <cstring>
+
+#include "base/failure.hpp"
+#include "d3d12/hlsl_spirv.hpp"
+#include "d3d12/vkd3d_hlsl.hpp"
+#include "shader/names.hpp"
+#include "shader/specialise.hpp"
+
+namespace weft::d3d12::vkd3d {
+namespace {
+
+using shader::Binary;
+using shader::Id;
+using shader::Instruction;
+using shader::Words;
+
+/// A store through an image that is a parameter crashes the compiler. And it would take two calls' reads of one
+/// placeholder for the same, although the index has changed.
+bool needs_inlining(const Binary& binary) {
+  return std::ranges::any_of(binary.instructions(), [&](const Instruction& instruction) {
+    if (instruction.op == spv::OpFunctionParameter) {
+      const bool pointer = binary.definition(instruction.type).op == spv::OpTypePointer;
+      const Instruction& type = pointer ? binary.element_type(instruction) : binary.definition(instruction.type);
+      return type.op == spv::OpTypeImage && type.operands[5] == 2;
+    }
+    return shader::is_slot(instruction) &&
+           binary.definition(instruction.type).operands[1] != binary.element_type(instruction).result;
+  });
+}
+
+/// Imports GLSL's functions, beside any import of them that the module has.
+Id import_functions(Binary& binary) {
+  constexpr std::string_view name = "GLSL.std.450";
+  Words words((name.size() / 4) + 1);
+  std::memcpy(words.data(), name.data(), name.size());
+  return emit(binary, *std::ranges::find(binary.instructions(), spv::OpMemoryModel, &Instruction::op),
+              spv::OpExtInstImport, 0, words);
+}
+
+/// The compiler joins conversions of one vector's components into one, even if they are to different types. So those
+/// to one of two types get an operand of their own, which has the same value.
+void keep_conversions_apart(Binary& binary) {
+  constexpr std::uint32_t least = 37;  // FMin
+  constexpr std::uint32_t most = 40;   // FMax
+  const Id functions = import_functions(binary);
+  for (Instruction& conversion : binary.instructions()) {
+    const auto type_of = [&](Id value) { return binary.definition(value).type; };
+    // `outer(inner(x, x), x)`, each after the operands in its list.
+    const auto disguise = [&](spv::Op inner, Words first, spv::Op outer, Words second) {
+      Id& x = conversion.operands[0];
+      first.insert(first.end(), {x, x});
+      second.insert(second.end(), {emit(binary, conversion, inner, type_of(x), first), x});
+      x = emit(binary, conversion, outer, type_of(x), second);
+    };
+    const auto is_float = [&](Id type) { return scalar_of(binary, type).op == spv::OpTypeFloat; };
+    if (conversion.op == spv::OpConvertSToF || conversion.op == spv::OpConvertUToF) {
+      disguise(spv::OpBitwiseOr, {}, spv::OpBitwiseAnd, {});
+    } else if (conversion.op == spv::OpConvertFToU) {
+      disguise(spv::OpExtInst, {functions, least}, spv::OpExtInst, {functions, most});
+    } else if (conversion.op == spv::OpSelect && is_float(conversion.type)) {
+      // SPIRV-Cross writes a choice between 1 and 0 as a conversion.
+      disguise(spv::OpLogicalOr, {}, spv::OpLogicalAnd, {});
+    } else if (conversion.op == spv::OpBitcast && is_float(type_of(conversion.operands[0]))) {
+      pass_through_unsigned(binary, conversion);
+    }
+  }
+}
+
+}  // namespace
+
+Result<Words> work_around(std::span<const std::uint32_t> spirv) {
+  WEFT_TRY_SET(Binary binary, Binary::parse(spirv));
+  if (needs_inlining(binary)) {
+    WEFT_TRY_SET(binary, shader::optimise(binary, {"--wrap-opkill", "--eliminate-dead-branches", "--merge-return",
+                                                   "--inline-entry-points-exhaustive", "--eliminate-dead-functions"}));
+  }
+  keep_conversions_apart(binary);
+  return binary.words();
+}
+
+}  // namespace weft::d3d12::vkd3d
