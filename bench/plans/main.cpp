@@ -1,6 +1,7 @@
 // How near placement comes to the peak of live bytes, and what `small` takes to plan beside `fast`.
 
 #include <algorithm>
+#include <ctime>
 
 #include "base/failure.hpp"
 #include "inspect/timing.hpp"
@@ -43,19 +44,19 @@ class Surveyor {
   }
 
  private:
-  /// Of the least times, which the machine's load disturbs least.
+  /// Of processor time, which other programs disturb least.
   double small_over_fast(const Structure& frame) {
     DeviceModel device;
-    const auto micros = [&](Schedule schedule) {
-      double least = 1e12;
-      for (int run = 0; run < 7; ++run) {
-        const inspect::Stopwatch watch;
+    const auto ticks = [&](Schedule schedule) {
+      const std::clock_t start = std::clock();
+      for (std::size_t passes = 0; passes < 1'000; passes += frame.passes.size()) {
         static_cast<void>(planner_.plan(frame, device, {.schedule = schedule}, plan_));
-        least = std::min(least, watch.micros());
       }
-      return least;
+      return static_cast<double>(std::max<std::clock_t>(std::clock() - start, 1));
     };
-    return micros(Schedule::small) / micros(Schedule::fast);
+    std::vector<double> ratios(7);
+    std::ranges::generate(ratios, [&] { return ticks(Schedule::small) / ticks(Schedule::fast); });
+    return inspect::median(ratios);
   }
 
   Planner planner_;

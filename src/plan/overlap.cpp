@@ -4,8 +4,8 @@ namespace weft::planning {
 namespace {
 
 // In nanoseconds. `weft-bench-gpu forks` measures the first two: what the CPU pays, and how long the GPU idles.
-constexpr std::int64_t submission_cost = 8'000;
-constexpr std::int64_t wait_cost = 10'000;
+constexpr std::int64_t submission_cost = 7'000;
+constexpr std::int64_t wait_cost = 12'000;
 
 constexpr std::uint64_t geometry_pass_cost = 150'000;
 constexpr std::uint64_t raster_pass_cost = 20'000;

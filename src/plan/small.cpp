@@ -1,8 +1,8 @@
 #include "plan/phases.hpp"
 
 // The order with the least memory is hard to find in general. This starts from two good guesses, and improves each
-// by moving passes that free memory earlier and passes that take memory later. If that helps, it improves the better
-// once more. Further rounds gain almost nothing.
+// by moving passes that free memory earlier and passes that take memory later. If the second guess is far worse,
+// its round goes to the first again. Further rounds gain almost nothing.
 
 namespace weft::planning {
 namespace {
@@ -13,15 +13,14 @@ class OrderSearch {
       : work_(work), scratch_(scratch), schedule_(schedule) {}
 
   std::uint64_t run() {
-    const std::uint64_t declared = judge();
+    judge();
     improve();
+    const std::uint64_t first = least_;
     order_just_in_time();
-    const std::uint64_t guessed = std::min(declared, judge());
-    improve();
-    if (least_ < guessed) {
+    if (judge() > first + first / 2) {
       work_.order = scratch_.best;
-      improve();
     }
+    improve();
     work_.order = scratch_.best;
     return least_;
   }
