@@ -14,7 +14,9 @@ constexpr std::uint32_t fine_attempts = 40;
 
 /// Asks again for the footprints that the schedule changes.
 Status update_footprints(Workspace& work) {
-  const bool lazy_memory = work.device->memoryless_attachments && work.options.extra_usage == Usage::none;
+  // Without culling, a dead pass may load an attachment that nothing has written.
+  const bool lazy_memory =
+      work.device->memoryless_attachments && work.options.extra_usage == Usage::none && work.options.cull;
   if (!lazy_memory && !work.has_async) {
     return {};
   }

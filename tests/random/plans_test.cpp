@@ -5,6 +5,7 @@
 #include <map>
 
 #include "random/trial.hpp"
+#include "weft/frame_file.hpp"
 #include "weft/verify.hpp"
 
 namespace weft::test {
@@ -40,6 +41,18 @@ TEST_F(RandomPlans, MediumFramesAreSafe) { expect_safe(2000, {.most_passes = 60}
 
 TEST_F(RandomPlans, LargeFramesAreSafe) { expect_safe(40, {.most_passes = 600}); }
 
+TEST_F(RandomPlans, DoNotDependOnWhatWasPlannedBefore) {
+  const std::string report = check_trials(300, {.most_passes = 60}, [this](Trial& trial) -> std::string {
+    const Declared declared(trial.sketch);
+    const Structure frame = declared.structure();
+    Plan fresh;
+    const bool planned = planner.plan(frame, trial.device, trial.options, plan) &&
+                         Planner().plan(frame, trial.device, trial.options, fresh);
+    return planned && plan_json(frame, plan) == plan_json(frame, fresh) ? "" : "differs: from a new planner's";
+  });
+  EXPECT_TRUE(report.empty()) << report;
+}
+
 // Random frames prove nothing about what they never contain.
 TEST_F(RandomPlans, ReachEveryAccessAndEveryPartOfAPlan) {
   std::map<std::string, int> seen;
@@ -70,6 +83,13 @@ TEST_F(RandomPlans, ReachEveryAccessAndEveryPartOfAPlan) {
     note("compute queue", some(plan.batches, [](const Batch& batch) { return batch.queue == Queue::compute; }));
     note("transfer queue", some(plan.batches, [](const Batch& batch) { return batch.queue == Queue::transfer; }));
     note("ownership transfers", some(plan.barriers, [](const Barrier& barrier) { return barrier.from != barrier.to; }));
+    note("shared transients that begin on a second queue", some(plan.batches, [&](const Batch& batch) {
+           return batch.queue != Queue::graphics && some(batch.steps.of(plan.steps), [&](const Step& step) {
+                    return some(step.barriers.of(plan.barriers), [&](const Barrier& barrier) {
+                      return barrier.first_use && plan.resources[barrier.resource].shared;
+                    });
+                  });
+         }));
     note("shared scopes", some(plan.scopes, [](const RenderScope& scope) { return scope.passes.count > 1; }));
     note("depth resolves", some(plan.attachments, [](const Attachment& attachment) {
            return attachment.resolve != no_index && attachment.layout != Layout::color;
@@ -123,6 +143,19 @@ TEST_F(ShrunkFrames, PaddingCountsAgainstTheLargestHeap) {
   pass(PassKind::copy, {{sketch.image("a", color), Access::copy_dst}, {sketch.image("b", color), Access::copy_dst}});
   EXPECT_EQ(plan_and_verify(trial), "");
   EXPECT_EQ(plan.heaps.size(), 2U);
+}
+
+TEST_F(ShrunkFrames, AnAttachmentThatADeadPassLoadsHasMemory) {
+  trial.device.memoryless_attachments = true;
+  trial.options.cull = false;
+  sketch.pass("dead", PassKind::raster, {{sketch.image("unwritten", depth), Access::depth_read}});
+  EXPECT_EQ(plan_and_verify(trial), "");
+}
+
+TEST_F(ShrunkFrames, StagesThatAPassLacksAreIgnored) {
+  const auto stages = static_cast<std::uint8_t>(Stage::fragment | Stage::compute);
+  pass(PassKind::compute, {{sketch.image("a", color), Access::storage_write, {}, stages}});
+  EXPECT_EQ(plan_and_verify(trial), "");
 }
 
 TEST(Shrinking, FindsTheSmallestFrameThatFails) {
