@@ -6,6 +6,15 @@
 
 namespace weft {
 namespace detail {
+namespace {
+
+#ifdef NDEBUG
+constexpr bool verify_by_default = false;
+#else
+constexpr bool verify_by_default = true;
+#endif
+
+}  // namespace
 
 GraphState::GraphState(DeviceState& parent, std::shared_ptr<DeviceState> owner, const GraphOptions& options)
     : owner_(std::move(owner)),
@@ -49,6 +58,7 @@ void GraphState::set_options(GraphOptions options) {
 void GraphState::adopt_options() {
   options_ = std::move(*next_options_);
   next_options_.reset();
+  verifies_ = options_.verify.value_or(verify_by_default);
   plan_options_ = options_.plan;
   if (options_.poison) {
     plan_options_.extra_usage |= Usage::copy_dst;

@@ -5,39 +5,14 @@
 #include <functional>
 
 #include "runtime/graph_state.hpp"
-#include "weft/verify.hpp"
 
 namespace weft::detail {
 namespace {
-
-#ifdef NDEBUG
-constexpr bool verify_by_default = false;
-#else
-constexpr bool verify_by_default = true;
-#endif
 
 /// Memory that no frame has needed for this long is released.
 constexpr std::uint64_t frames_kept_idle = 128;
 /// Enough for three or four swapchain images, times two of history.
 constexpr std::size_t most_instances = 8;
-
-Status check_safety(const Structure& frame, DeviceModel& model, const Plan& plan, std::string_view what) {
-  const std::vector<Violation> violations = verify(frame, model, plan);
-  if (violations.empty()) {
-    return {};
-  }
-  const Violation& first = violations.front();
-  Error error = make_error(ErrorCode::unsafe_plan, "{} has {} faults, which are Weft's own; the first: {}", what,
-                           violations.size(), first.message);
-  if (first.pass != no_index) {
-    error.pass = frame.pass_name(first.pass);
-    error.where = frame.pass_labels[first.pass].where;
-  }
-  if (first.resource != no_index) {
-    error.resource = frame.resource_name(first.resource);
-  }
-  return Failure(std::move(error));
-}
 
 /// Kept commands hold the labels of their passes.
 std::uint64_t hash_of_names(const Structure& frame) {
@@ -72,8 +47,8 @@ Status GraphState::build_plan() {
   CachedPlan& entry = cache_.spare();
   WEFT_TRY(planner_.plan(recording_.frame, model_, plan_options_, entry.plan));
   ++stats.plans_built;
-  if (options_.verify.value_or(verify_by_default)) {
-    WEFT_TRY(verify_plan(entry.plan));
+  if (verifies_) {
+    WEFT_TRY(verify_plan(entry.plan, {}, true));
   }
   for (std::unique_ptr<Running>& dropped : cache_.keep_spare(recording_.frame, plan_options_, options_.cached_plans)) {
     stop_running(dropped);
@@ -96,13 +71,6 @@ Status GraphState::lower_without_objects(const Plan& plan) {
     scratch_lowering_ = device.rhi().create_lowered_plan();
   }
   return scratch_lowering_->lower(recording_.frame, plan, {});
-}
-
-Status GraphState::verify_plan(const Plan& plan) {
-  WEFT_TRY(check_safety(recording_.frame, model_, plan, "the plan"));
-  WEFT_TRY(lower_without_objects(plan));
-  WEFT_TRY_SET(const Plan native, scratch_lowering_->raise(recording_.frame, plan));
-  return check_safety(recording_.frame, model_, native, "the plan's native form");
 }
 
 Result<const Plan*> GraphState::plan_frame() {

@@ -12,6 +12,7 @@
 #include "runtime/native.hpp"
 #include "runtime/plan_cache.hpp"
 #include "runtime/profiler.hpp"
+#include "verify/setting.hpp"
 
 namespace weft::detail {
 
@@ -33,7 +34,7 @@ struct FrameSlot {
 /// What a `Graph` is.
 ///
 /// graph.cpp has the life of a frame; graph_plans.cpp finds its plan and objects; graph_submit.cpp records and
-/// submits it.
+/// submits it; graph_verify.cpp checks what it will run.
 class GraphState {
   // It comes first, so that the device outlives every other member.
   std::shared_ptr<DeviceState> owner_;
@@ -98,12 +99,14 @@ class GraphState {
   Status find_plan();
   Status build_plan();
   Status lower_without_objects(const Plan& plan);
-  Status verify_plan(const Plan& plan);
   Status start_running(Chunking chunking);
   Status realise(Running& running);
   void stop_running(std::unique_ptr<Running>& running);
   void stop_outdated();
   Result<Instance*> find_instance();
+
+  Status verify_plan(const Plan& plan, const verifier::Setting& setting, bool natively);
+  [[gnu::cold]] Status verify_prologue();
 
   Status run(ListSource* source);
   Status begin_recording();
@@ -114,7 +117,9 @@ class GraphState {
   Status record_external(ListSource& source);
   Status flush_uploads();
   Status end_recording();
-  void find_prologue();
+  /// The state that an import other than a window's image is in before the frame.
+  [[nodiscard]] SyncState state_of(const Import& import) const;
+  Status find_prologue();
   void record_prologue(rhi::CommandList& list);
   Status record_own_edges();
   Status describe_submissions();
@@ -128,6 +133,7 @@ class GraphState {
   std::optional<GraphOptions> next_options_;
   /// `options_.plan`, with what the other options need of it.
   PlanOptions plan_options_;
+  bool verifies_ = false;
   Phase phase_ = Phase::idle;
   /// Where the passes ended when the last frame did.
   const PassDecl* last_pass_end_ = nullptr;
@@ -167,6 +173,7 @@ class GraphState {
   std::vector<std::uint64_t> environment_;
   std::vector<Pending> pending_;
   std::vector<Barrier> prologue_;
+  std::vector<SyncState> setting_;
   /// Each batch's lists are `lists_[batch_ends_[b - 1]]` up to `lists_[batch_ends_[b]]`.
   std::vector<rhi::CommandList*> lists_;
   std::vector<std::uint32_t> batch_ends_;

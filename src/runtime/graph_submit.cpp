@@ -168,7 +168,7 @@ Status GraphState::record_external(ListSource& source) {
   WEFT_TRY(flush_uploads());
   {
     const std::lock_guard lock(device.submit_mutex());
-    find_prologue();
+    WEFT_TRY(find_prologue());
   }
   stats.passes_recorded = count_of(current_->plan.passes);
   auto chunk = recording_.script->chunks.begin();
@@ -210,7 +210,11 @@ Status GraphState::end_recording() {
   return flush_uploads();
 }
 
-void GraphState::find_prologue() {
+SyncState GraphState::state_of(const Import& import) const {
+  return import.entry ? state_after(*import.entry, recording_.frame.resources[import.resource]) : import.state->tracked;
+}
+
+Status GraphState::find_prologue() {
   prologue_.clear();
   if (last_run_ != current_->running.get() && !current_->plan.heaps.empty()) {
     if (const std::optional<SettledPlan>& settled = current_->running->settled) {
@@ -224,7 +228,7 @@ void GraphState::find_prologue() {
       continue;
     }
     const ResourceDecl& decl = recording_.frame.resources[assumed.resource];
-    const SyncState actual = import.entry ? state_after(*import.entry, decl) : import.state->tracked;
+    const SyncState actual = state_of(import);
     const bool untouched = actual.stages == Stage::none && actual.layout == assumed.entry.layout;
     if (actual != assumed.entry && !untouched) {
       // Every stage waits, so that whatever barrier of the plan's comes next is chained to this one.
@@ -234,6 +238,7 @@ void GraphState::find_prologue() {
                            .after = {assumed.entry.accesses, assumed.entry.stages | Stage::all, assumed.entry.layout}});
     }
   }
+  return verifies_ ? verify_prologue() : Status{};
 }
 
 void GraphState::record_prologue(rhi::CommandList& list) {
@@ -246,7 +251,7 @@ void GraphState::record_prologue(rhi::CommandList& list) {
 }
 
 Status GraphState::record_own_edges() {
-  find_prologue();
+  WEFT_TRY(find_prologue());
   if (!prologue_.empty() || recording_.timestamps != nullptr) {
     WEFT_TRY_SET(rhi::CommandList* const list, next_list(Queue::graphics));
     WEFT_TRY(list->begin(false));

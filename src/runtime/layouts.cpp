@@ -39,6 +39,19 @@ std::unordered_set<const rhi::Resource*> find_aliased(const Plan& plan, const Tr
   return aliased;
 }
 
+/// Adds the objects that belong to a second queue, for which the graphics queue cannot prepare them.
+void add_async(const Plan& plan, const Transients& transients, std::unordered_set<const rhi::Resource*>& objects) {
+  for (const Batch& batch : plan.batches) {
+    for (const Step& step : batch.queue != Queue::graphics ? batch.steps.of(plan.steps) : std::span<const Step>{}) {
+      for (const Barrier& barrier : step.barriers.of(plan.barriers)) {
+        if (barrier.first_use && !plan.resources[barrier.resource].shared) {
+          objects.insert(transients.resources[barrier.resource]);
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<bool> find_storage_only(const Structure& frame, const Plan& plan) {
@@ -60,15 +73,16 @@ std::vector<bool> find_storage_only(const Structure& frame, const Plan& plan) {
 
 SettledPlan settle_layouts(const Structure& frame, const Plan& plan, const std::vector<bool>& storage_only,
                            const Transients& transients) {
-  SettledPlan settled{plan};
-  const std::unordered_set<const rhi::Resource*> aliased = find_aliased(plan, transients);
+  SettledPlan settled{plan, storage_only};
+  std::unordered_set<const rhi::Resource*> discarded = find_aliased(plan, transients);
+  add_async(plan, transients, discarded);
   std::unordered_set<const rhi::Resource*> prepared;
   for (Barrier& barrier : settled.plan.barriers) {
     if (barrier.resource == no_index || !storage_only[barrier.resource]) {
       continue;
     }
     const rhi::Resource* image = transients.resources[barrier.resource];
-    const bool alone = !aliased.contains(image);
+    const bool alone = !discarded.contains(image);
     barrier.after.layout = Layout::storage;
     if (alone || barrier.before.layout != Layout::undefined) {
       barrier.before.layout = Layout::storage;

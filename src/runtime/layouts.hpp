@@ -19,8 +19,9 @@ std::vector<bool> find_storage_only(const Structure& frame, const Plan& plan);
 /// A plan as it is run.
 struct SettledPlan {
   Plan plan;
+  std::vector<bool> storage_only;
   /// Puts the images whose layout never changes into it. It is needed after any other plan has had their memory.
-  std::vector<Barrier> preparation;
+  std::vector<Barrier> preparation{};
 };
 
 /// `plan` without the changes of layout that its objects do not need.

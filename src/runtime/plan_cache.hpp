@@ -20,6 +20,8 @@ struct Running {
   std::vector<std::uint32_t> imports;
   /// For each frame in flight.
   std::vector<std::vector<std::unique_ptr<Instance>>> instances;
+  /// The settings in which it was last verified: the imports' states, and then one for the heaps.
+  std::vector<std::vector<SyncState>> verified;
 };
 
 /// A plan and the structure that it is for.

@@ -99,7 +99,8 @@ std::string_view placement_fault(Model& model, std::uint32_t resource, std::uint
   const PlannedResource& planned = model.plan.resources[resource];
   if (!model.device.placed_memory) {
     const ResourceDecl& other = model.frame.resources[tenant];
-    const bool alike = declared.kind == other.kind && declared.shape == other.shape && declared.bytes == other.bytes;
+    const bool alike = declared.kind == other.kind &&
+                       (model.is_image(resource) ? declared.shape == other.shape : declared.bytes == other.bytes);
     return alike && planned.offset == 0 ? "" : "shares a pooled object with a resource of another shape";
   }
   const Heap& heap = model.plan.heaps[planned.heap];

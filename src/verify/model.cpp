@@ -51,8 +51,10 @@ bool check_resources(Model& model) {
     const ResourceDecl& resource = model.frame.resources[index];
     const ImageShape shape = tracked_shape(resource);
     subresources += std::uint64_t{shape.mips} * shape.layers;
+    const bool exit_known = index_of(resource.exit) < access_count ||
+                            !model.has(static_cast<std::uint32_t>(index), ResourceFlags::imported);
     if (!model.findings.expect(shape.mips - 1 < most_mips && shape.layers - 1 < limits::layers &&
-                                   subresources <= limits::subresources && index_of(resource.exit) < access_count,
+                                   subresources <= limits::subresources && exit_known,
                                "resource", index, "is beyond what a frame may hold")) {
       return false;
     }
@@ -72,7 +74,7 @@ bool resolve_use(Model& model, const std::vector<Origin>& origins, std::uint32_t
       model.frame.passes[pass].kind == PassKind::raster ? Stage::vertex | Stage::fragment : Stage::compute;
   const Range range = resolve(use.range, model.frame.resources[origin.resource].shape);
   model.uses.push_back({pass, origin.resource, origin.version + use.version.number(), range, use.access,
-                        stages_of(use.access, use.detail != 0 ? static_cast<Stage>(use.detail) : of_kind)});
+                        stages_of(use.access, use.detail != 0 ? static_cast<Stage>(use.detail) & of_kind : of_kind)});
   return model.holds(origin.resource, range);
 }
 
@@ -109,7 +111,7 @@ std::string Findings::resource(std::uint32_t index) const {
                                                 : fmt::format("resource {}", index);
 }
 
-Cells::Cells(const Structure& frame, const std::vector<Use>& uses, const Plan& plan) {
+Cells::Cells(const Structure& frame, const std::vector<Use>& uses, std::array<std::span<const Barrier>, 2> barriers) {
   grids_.reserve(frame.resources.size() + 1);
   for (const ResourceDecl& resource : frame.resources) {
     const ImageShape shape = tracked_shape(resource);
@@ -123,9 +125,11 @@ Cells::Cells(const Structure& frame, const std::vector<Use>& uses, const Plan& p
   for (const Use& use : uses) {
     cut(use.resource, use.range);
   }
-  for (const Barrier& barrier : plan.barriers) {
-    if (barrier.resource != no_index) {
-      cut(barrier.resource, barrier.range);
+  for (const std::span<const Barrier> some : barriers) {
+    for (const Barrier& barrier : some) {
+      if (barrier.resource != no_index) {
+        cut(barrier.resource, barrier.range);
+      }
     }
   }
   const auto rank = [this](std::uint32_t first, std::uint32_t end) {
@@ -145,6 +149,12 @@ void Cells::cut(std::uint32_t resource, Range range) {
   ranks_[grid.mips + range.first_mip + range.mip_count] = 1;
   ranks_[grid.layers + range.first_layer] = 1;
   ranks_[grid.layers + range.first_layer + range.layer_count] = 1;
+}
+
+Layout Model::layout_for(const Use& use) const {
+  const bool storage_only = !setting.objects.empty() && setting.objects[use.resource].storage_only;
+  return storage_only && use.access == Access::sampled ? Layout::storage
+                                                       : layout_of(use.access, frame.resources[use.resource]);
 }
 
 bool Model::holds(std::uint32_t resource, Range range) const {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "verify/rules.hpp"
-#include "weft/verify.hpp"
+#include "verify/setting.hpp"
 
 // What the verifier's checks share: the frame with its placeholders resolved, and the list of findings.
 
@@ -73,7 +73,7 @@ inline constexpr std::uint32_t max_targets = limits::color_targets + 1;
 class Cells {
  public:
   Cells() = default;
-  Cells(const Structure& frame, const std::vector<Use>& uses, const Plan& plan);
+  Cells(const Structure& frame, const std::vector<Use>& uses, std::array<std::span<const Barrier>, 2> barriers);
 
   [[nodiscard]] std::uint32_t count() const { return grids_.back().first_cell; }
   /// All cells of a resource.
@@ -114,6 +114,7 @@ struct Model {
   const Structure& frame;
   DeviceModel& device;
   const Plan& plan;
+  const Setting& setting;
   Findings findings{frame};
   /// For each resource, the one that it stands for, or `no_index`.
   std::vector<std::uint32_t> actual{};
@@ -127,12 +128,17 @@ struct Model {
   [[nodiscard]] std::span<const Use> uses_of(std::uint32_t pass) const {
     return std::span(uses).subspan(frame.first_use(pass), frame.passes[pass].uses_end - frame.first_use(pass));
   }
+  /// A placeholder has no other flag, and the rest count only for an import.
   [[nodiscard]] bool has(std::uint32_t resource, ResourceFlags flags) const {
-    return any(frame.resources[resource].flags, flags);
+    const ResourceFlags own = frame.resources[resource].flags;
+    return any(own, ResourceFlags::placeholder) ? any(flags, ResourceFlags::placeholder)
+                                                : any(own, ResourceFlags::imported) && any(own, flags);
   }
   [[nodiscard]] bool is_image(std::uint32_t resource) const {
     return frame.resources[resource].kind == ResourceKind::image;
   }
+  /// The layout in which a use needs its resource.
+  [[nodiscard]] Layout layout_for(const Use& use) const;
   /// Whether `range` is spelled out, not empty, and within an actual resource.
   [[nodiscard]] bool holds(std::uint32_t resource, Range range) const;
   /// Whether the barrier throws away what its range held.

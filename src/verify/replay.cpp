@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <map>
+#include <memory>
 
 #include "verify/tenancy.hpp"
 
-// Replays a plan's barriers, semaphores and accesses by Vulkan's rules. Each frame finds its imports as the plan
-// assumes them, and must leave them as it promises; transients carry their accesses over from the first frame to the
-// second.
+// Replays a plan's barriers, semaphores and accesses by Vulkan's rules. The first frame finds its setting, and the
+// second its imports as the plan assumes them. Each must leave them as it promises. Transients carry their accesses
+// over from the first frame to the second.
 
 namespace weft::verifier {
 namespace {
@@ -37,14 +39,20 @@ class Replay {
     }
   }
 
-  void run_frame() {
-    tenancy_.next_frame();
+  void run_frame(const Setting& setting) {
     clocks_.tick();
     frame_start_ = clocks_.now();
     passes_run_ = 0;
-    for (const ImportState& state : plan_.imports) {
-      enter(state);
+    for (std::size_t index = 0; index < plan_.imports.size(); ++index) {
+      enter(plan_.imports[index].resource,
+            setting.imports.empty() ? plan_.imports[index].entry : setting.imports[index]);
     }
+    if (setting.heaps_busy) {
+      tenancy_.follow_strangers(clocks_.now());
+    }
+    tenancy_.next_frame();
+    run_call(setting.prologue);
+    tenancy_.next_frame();
     for (std::uint32_t batch = 0; batch < plan_.batches.size(); ++batch) {
       run_batch(batch);
     }
@@ -119,15 +127,20 @@ class Replay {
     }
   }
 
-  void run_step(const Step& step) {
-    if (step.barriers.count != 0) {
-      clocks_.tick();
-      for (const Barrier& barrier : step.barriers.of(plan_.barriers)) {
-        const std::uint32_t next = passes_run_ < plan_.passes.size() ? plan_.passes[passes_run_].pass : frame_exit;
-        run_barrier(barrier, barrier.after_use < model_.uses.size() ? model_.uses[barrier.after_use].pass : next);
-      }
-      clocks_.end_call(queue_);
+  void run_call(std::span<const Barrier> barriers) {
+    if (barriers.empty()) {
+      return;
     }
+    clocks_.tick();
+    const std::uint32_t next = passes_run_ < plan_.passes.size() ? plan_.passes[passes_run_].pass : frame_exit;
+    for (const Barrier& barrier : barriers) {
+      run_barrier(barrier, barrier.after_use < model_.uses.size() ? model_.uses[barrier.after_use].pass : next);
+    }
+    clocks_.end_call(queue_);
+  }
+
+  void run_step(const Step& step) {
+    run_call(step.barriers.of(plan_.barriers));
     clocks_.tick();
     for (std::uint32_t at = step.passes.first; at < step.passes.end(); ++at) {
       const PlannedPass& planned = plan_.passes[at];
@@ -172,7 +185,7 @@ class Replay {
     for (const Use& use : model_.uses_of(pass)) {
       if (!is_attachment(use.access)) {
         touches_.push_back({pass, use.resource, use.range, slots_of(bit(use.access), use.stages),
-                            layout_of(use.access, model_.frame.resources[use.resource]), overwrites(use.access)});
+                            model_.layout_for(use), overwrites(use.access)});
         check(touches_.back());
       }
     }
@@ -183,7 +196,7 @@ class Replay {
 
   void check(const Touch& touch) {
     if (is_transient(touch.resource)) {
-      tenancy_.move_in(touch.resource);
+      tenancy_.move_in(touch.resource, queue_);
     }
     const bool manual = model_.has(touch.resource, ResourceFlags::manual);
     each_cell(touch.resource, touch.range, [&](Cell& cell) {
@@ -303,7 +316,7 @@ class Replay {
     const bool transfers = barrier.from != barrier.to;
     const bool moves = transfers || barrier.first_use || barrier.before.layout != barrier.after.layout;
     if (moves && is_transient(barrier.resource)) {
-      tenancy_.move_in(barrier.resource);
+      tenancy_.move_in(barrier.resource, queue_);
     }
     const Clock& source = clocks_.source(queue_, first);
     each_cell(barrier.resource, barrier.range, [&](Cell& cell) {
@@ -379,11 +392,11 @@ class Replay {
 
   // Imports.
 
-  void enter(const ImportState& state) {
+  void enter(std::uint32_t resource, const SyncState& state) {
     // Nothing can follow a swapchain image's write until `run_batch` replaces it with the semaphore's.
-    const Cell cell = model_.has(state.resource, ResourceFlags::acquired) ? Cell{.write = {.time = clocks_.now()}}
-                                                                          : Cell::entering(state.entry, clocks_.now());
-    std::fill_n(cells_.begin() + model_.cells.of(state.resource).first, model_.cells.of(state.resource).count, cell);
+    const Cell cell = model_.has(resource, ResourceFlags::acquired) ? Cell{.write = {.time = clocks_.now()}}
+                                                                    : Cell::entering(state, clocks_.now());
+    std::fill_n(cells_.begin() + model_.cells.of(resource).first, model_.cells.of(resource).count, cell);
   }
 
   void leave(const ImportState& state) {
@@ -432,8 +445,8 @@ class Replay {
 void check_synchronisation(Model& model) {
   // Its clocks are too large for a small thread's stack.
   const auto replay = std::make_unique<Replay>(model);
-  replay->run_frame();
-  replay->run_frame();
+  replay->run_frame(model.setting);
+  replay->run_frame({});
 }
 
 }  // namespace weft::verifier

@@ -91,7 +91,12 @@ bool check_queues(Model& model) {
     for (const Step& step : batch.steps.of(plan.steps)) {
       for (const PlannedPass& planned : step.passes.of(plan.passes)) {
         const PassDecl& pass = model.frame.passes[planned.pass];
-        const auto runs_here = [&](const Use& use) { return contains(legal_stages(batch.queue), use.stages); };
+        const auto runs_here = [&](const Use& use) {
+          // Only a graphics queue copies depth.
+          const bool copies_depth = use.stages == Stage::copy && model.is_image(use.resource) &&
+                                    info(model.frame.resources[use.resource].shape.format).depth;
+          return contains(legal_stages(batch.queue), use.stages) && !copies_depth;
+        };
         const bool kind_fits = pass.kind == PassKind::copy ||  //
                                (pass.kind == PassKind::compute && batch.queue == Queue::compute);
         if (batch.queue != Queue::graphics && (!any(pass.flags, PassFlags::async) || !kind_fits ||
@@ -106,11 +111,11 @@ bool check_queues(Model& model) {
   return true;
 }
 
-bool check_barriers(Model& model) {
-  for (std::size_t index = 0; index < model.plan.barriers.size(); ++index) {
-    const Barrier& barrier = model.plan.barriers[index];
+bool check_barriers(Model& model, std::span<const Barrier> barriers, std::string_view part) {
+  for (std::size_t index = 0; index < barriers.size(); ++index) {
+    const Barrier& barrier = barriers[index];
     const auto expect = [&](bool holds, std::string_view text) {
-      return model.findings.expect(holds, "barrier", index, text);
+      return model.findings.expect(holds, part, index, text);
     };
     if (!expect(known(barrier.before) && known(barrier.after) && known(barrier.from) && known(barrier.to),
                 "has an unknown stage, access, layout or queue")) {
@@ -186,11 +191,21 @@ bool check_resources(Model& model) {
   return true;
 }
 
+bool check_setting(Model& model) {
+  const Setting& setting = model.setting;
+  const bool fits = (setting.objects.empty() || setting.objects.size() == model.plan.resources.size()) &&
+                    (setting.imports.empty() || setting.imports.size() == model.plan.imports.size()) &&
+                    std::ranges::all_of(setting.imports, [](const SyncState& state) { return known(state); });
+  return model.findings.expect(fits, "frame", 1, "finds other objects or imports than the plan has") &&
+         check_barriers(model, setting.prologue, "the prologue's barrier");
+}
+
 }  // namespace
 
 bool check_shape(Model& model) {
   return check_batches(model) && check_steps(model) && check_passes(model) && check_queues(model) &&
-         check_barriers(model) && check_attachments(model) && check_resources(model);
+         check_barriers(model, model.plan.barriers, "barrier") && check_attachments(model) && check_resources(model) &&
+         check_setting(model);
 }
 
 }  // namespace weft::verifier

@@ -69,7 +69,30 @@ void Tenancy::evict(std::uint32_t resource, std::uint32_t by) {
   }
 }
 
-void Tenancy::move_in(std::uint32_t resource) {
+void Tenancy::follow_strangers(Time now) {
+  for_bits(lanes_of(Queue::graphics, Stage::all), [&](unsigned lane) { strangers_.reads[lane] = now; });
+  for_bits(lanes_of(Queue::graphics, stages_of(writing(all_slots))),
+           [&](unsigned lane) { strangers_.writes[lane] = now; });
+}
+
+/// The layout that all of an image is in, if only its own object has had its bytes and `queue` may go on with it.
+Layout Tenancy::layout_left_for(std::uint32_t resource, Queue queue) const {
+  const std::span<const Object> objects = model_.setting.objects;
+  const std::vector<std::uint32_t>& predecessors = tenants_[resource].predecessors;
+  if (objects.empty() || objects[resource].identity == nullptr || predecessors.size() != 1 ||
+      objects[predecessors[0]].identity != objects[resource].identity) {
+    return Layout::undefined;
+  }
+  const bool any_queue = model_.plan.resources[resource].shared || !model_.device.ownership_transfers;
+  const Slice slice = model_.cells.of(predecessors[0]);
+  const std::span<const Cell> cells = cells_.subspan(slice.first, slice.count);
+  const auto goes_on = [&](const Cell& cell) {
+    return cell.layout == cells[0].layout && (any_queue || cell.owner == queue);
+  };
+  return std::ranges::all_of(cells, goes_on) ? cells[0].layout : Layout::undefined;
+}
+
+void Tenancy::move_in(std::uint32_t resource, Queue queue) {
   Tenant& tenant = tenants_[resource];
   const PlannedResource& planned = model_.plan.resources[resource];
   if (tenant.frame == frame_ || planned.heap == no_index) {
@@ -83,8 +106,9 @@ void Tenancy::move_in(std::uint32_t resource) {
   }
   tenant.frame = frame_;
   tenant.predecessors = take(heaps_[planned.heap], start, {end, resource});
+  const Layout layout = layout_left_for(resource, queue);
   const bool kept_some = std::erase(tenant.predecessors, resource) != 0;
-  tenant.inherited = {};
+  tenant.inherited = strangers_;
   for (const std::uint32_t other : tenant.predecessors) {
     evict(other, resource);
     tenant.inherited.add(tenants_[other].left);
@@ -94,7 +118,8 @@ void Tenancy::move_in(std::uint32_t resource) {
   for (Cell& cell : cells_.subspan(cells.first, cells.count)) {
     cell = kept_some ? cell : Cell{};
     cell.settled = false;
-    cell.layout = Layout::undefined;
+    cell.layout = layout;
+    cell.owner = queue;
   }
   tenant.evicted_by = no_index;
 }
@@ -109,11 +134,16 @@ void Tenancy::touch(std::uint32_t pass, std::uint32_t resource, const Cell& cell
   } else if (!cell.settled && !tenant.inherited.are_over(clock, covered)) {
     const auto running = std::ranges::find_if(
         tenant.predecessors, [&](std::uint32_t other) { return !tenants_[other].left.are_over(clock, covered); });
-    const std::uint32_t other = running != tenant.predecessors.end() ? *running : tenant.predecessors.front();
+    if (running == tenant.predecessors.end()) {
+      findings.add(ViolationKind::unordered_alias, pass, resource,
+                   "the work before the frame may still be using the bytes of {} at its first use, for {}",
+                   findings.resource(resource), findings.pass(pass));
+      return;
+    }
     findings.add(ViolationKind::unordered_alias, pass, resource,
                  "{} shares bytes with {}, whose last use{} is not ordered before its first use, for {}",
-                 findings.resource(resource), findings.resource(other),
-                 tenants_[other].frame == frame_ ? "" : " in the previous frame", findings.pass(pass));
+                 findings.resource(resource), findings.resource(*running),
+                 tenants_[*running].frame == frame_ ? "" : " in the previous frame", findings.pass(pass));
   }
 }
 

@@ -36,8 +36,11 @@ class Tenancy {
   /// tenants that may still be running, and a later tenant that has already moved in.
   void touch(std::uint32_t pass, std::uint32_t resource, const Cell& cell, const Clock& clock, Lanes covered);
 
-  /// Gives a transient its bytes, unless it has had them in this frame.
-  void move_in(std::uint32_t resource);
+  /// Notes that any work on the graphics queue up to `now` may be using any bytes.
+  void follow_strangers(Time now);
+
+  /// Gives a transient its bytes, for work on `queue`, unless it has had them in this frame.
+  void move_in(std::uint32_t resource, Queue queue);
 
  private:
   struct Tenant {
@@ -57,10 +60,12 @@ class Tenancy {
 
   static std::vector<std::uint32_t> take(Leases& leases, std::uint64_t start, Lease lease);
   void evict(std::uint32_t resource, std::uint32_t by);
+  [[nodiscard]] Layout layout_left_for(std::uint32_t resource, Queue queue) const;
 
   Model& model_;
   std::span<Cell> cells_;
   std::uint32_t frame_ = 0;
+  Remains strangers_;
   std::vector<Tenant> tenants_;
   std::vector<Leases> heaps_;
 };

@@ -12,9 +12,14 @@ std::string_view to_string(ViolationKind kind) {
 }
 
 std::vector<Violation> verify(const Structure& frame, DeviceModel& device, const Plan& plan) {
-  verifier::Model model{frame, device, plan};
+  return verifier::verify_in({}, frame, device, plan);
+}
+
+std::vector<Violation> verifier::verify_in(const Setting& setting, const Structure& frame, DeviceModel& device,
+                                           const Plan& plan) {
+  Model model{frame, device, plan, setting};
   if (resolve_frame(model) && check_shape(model) && check_scopes(model)) {
-    model.cells = verifier::Cells(frame, model.uses, plan);
+    model.cells = Cells(frame, model.uses, {plan.barriers, setting.prologue});
     check_memory(model);
     if (!device.shared_image_states) {
       check_image_turns(model);

@@ -9,7 +9,7 @@
 
 #include "base/numbers.hpp"
 #include "random/sketch.hpp"
-#include "weft/verify.hpp"
+#include "verify/setting.hpp"
 
 namespace weft::test {
 
@@ -104,7 +104,7 @@ class HandPlan : public testing::Test, protected Sketch {
     if (change) {
       change(changed);
     }
-    return verify(Declared(*this).structure(), device, changed);
+    return verifier::verify_in(setting, Declared(*this).structure(), device, changed);
   }
 
   /// The kinds that it finds, in the enumeration's order; or "safe".
@@ -126,6 +126,7 @@ class HandPlan : public testing::Test, protected Sketch {
 
   DeviceModel device;
   Plan plan;
+  verifier::Setting setting;
 
  private:
   /// Every transient gets bytes of its own in one heap, and every usage.

@@ -255,5 +255,36 @@ TEST(MalformedPlans, AreSurvived) {
   EXPECT_EQ(found.size(), index_of(ViolationKind::wrong_final_state) + 1);
 }
 
+TEST(MalformedFrames, AreRefusedOrGetASafePlan) {
+  Planner planner;
+  Plan plan;
+  std::map<bool, int> outcomes;
+  for (const std::uint64_t seed : seeds(300)) {
+    Trial trial = random_trial(seed, {.most_passes = 10});
+    const Declared declared(trial.sketch);
+    Dice dice(seed);
+    for (int round = 0; round < 50; ++round) {
+      Structure frame = declared.structure();
+      std::vector resources(frame.resources.begin(), frame.resources.end());
+      std::vector passes(frame.passes.begin(), frame.passes.end());
+      std::vector uses(frame.uses.begin(), frame.uses.end());
+      do {
+        switch (dice.below(3)) {
+          case 0: corrupt(resources, dice); break;
+          case 1: corrupt(passes, dice); break;
+          default: corrupt(uses, dice); break;
+        }
+      } while (dice.percent(30));
+      frame = {resources, passes, uses, frame.resource_labels, frame.pass_labels};
+      const bool planned = planner.plan(frame, trial.device, trial.options, plan).has_value();
+      ++outcomes[planned];
+      for (const Violation& violation : planned ? verify(frame, trial.device, plan) : std::vector<Violation>()) {
+        ADD_FAILURE() << "seed " << seed << ", round " << round << ": " << violation.message;
+      }
+    }
+  }
+  EXPECT_EQ(outcomes.size(), 2);
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -150,6 +150,19 @@ TEST_F(ThreeQueues, StagesAndPassesStayOnQueuesThatHaveThem) {
   EXPECT_EQ(verdict(), "malformed");
 }
 
+TEST_F(HandPlan, DepthIsCopiedOnlyOnTheGraphicsQueue) {
+  device.transfer_queue = true;
+  const std::uint32_t target = image("target", color);
+  const std::uint32_t fill = pass("fill", copy, {{target, A::copy_dst}}, PassFlags::async);
+  batch(Queue::graphics);
+  batch(Queue::transfer, {0});
+  step({first(target, at(S::copy), at(A::copy_dst, S::copy, L::copy_dst))}, {fill});
+  batch(Queue::graphics, {1});
+  EXPECT_EQ(verdict(), "safe");
+  resources[target].decl.shape = depth;
+  EXPECT_EQ(verdict(), "malformed");
+}
+
 TEST_F(ThreeQueues, AManualImportNeedsSemaphoresButNoBarriers) {
   resources[data].decl.flags = ResourceFlags::imported | ResourceFlags::manual;
   EXPECT_EQ(verdict(), "malformed");
