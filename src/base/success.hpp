@@ -4,10 +4,10 @@
 
 namespace weft {
 
-/// For what runs in every frame: `Status{}` would first fill its room for an error with zeros.
+/// For what runs in every frame. GCC fills the room for an error with zeros in a new `Status`, but not in a copy.
 inline Status success() {
-  Status status;
-  return status;
+  const Status status;
+  return {status};
 }
 
 }  // namespace weft
