@@ -1,5 +1,6 @@
 #include "d3d12/vkd3d_vulkan.hpp"
 
+#include <utility>
 #include <vector>
 
 #include "d3d12/vkd3d_library.hpp"
@@ -11,6 +12,7 @@ namespace {
 struct Loader {
   PFN_vkGetDeviceProcAddr get = nullptr;
   PFN_vkCreateRenderPass create_render_pass = nullptr;
+  PFN_vkCmdPipelineBarrier pipeline_barrier = nullptr;
   PFN_vkCreateImageView create_image_view = nullptr;
   PFN_vkCreateDescriptorPool create_descriptor_pool = nullptr;
 };
@@ -20,10 +22,37 @@ const Loader& loader() {
     const Library library("libvulkan.so.1");
     return Loader{library.find<PFN_vkGetDeviceProcAddr>("vkGetDeviceProcAddr"),
                   library.find<PFN_vkCreateRenderPass>("vkCreateRenderPass"),
+                  library.find<PFN_vkCmdPipelineBarrier>("vkCmdPipelineBarrier"),
                   library.find<PFN_vkCreateImageView>("vkCreateImageView"),
                   library.find<PFN_vkCreateDescriptorPool>("vkCreateDescriptorPool")};
   }();
   return functions;
+}
+
+/// It takes a depth target's layout from whether the pipeline writes, and not from the target's state, although a
+/// pipeline that only tests may draw to a writable one. So all layouts of depth targets become one.
+VkImageLayout one_for_depth(VkImageLayout layout) {
+  const bool of_depth = layout == VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL ||
+                        layout == VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL ||
+                        layout == VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL ||
+                        layout == VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL;
+  return of_depth ? VK_IMAGE_LAYOUT_GENERAL : layout;
+}
+
+/// It has at most one image in a call.
+VKAPI_ATTR void VKAPI_CALL pipeline_barrier(VkCommandBuffer commands, VkPipelineStageFlags before,
+                                            VkPipelineStageFlags after, VkDependencyFlags flags,
+                                            std::uint32_t global_count, const VkMemoryBarrier* globals,
+                                            std::uint32_t buffer_count, const VkBufferMemoryBarrier* buffers,
+                                            std::uint32_t image_count, const VkImageMemoryBarrier* images) {
+  VkImageMemoryBarrier mended{};
+  if (image_count == 1) {
+    mended = *std::exchange(images, &mended);
+    mended.oldLayout = one_for_depth(mended.oldLayout);
+    mended.newLayout = one_for_depth(mended.newLayout);
+  }
+  loader().pipeline_barrier(commands, before, after, flags, global_count, globals, buffer_count, buffers, image_count,
+                            images);
 }
 
 /// It stores depth and stencil that are read-only, which is a write that races with shaders' reads.
@@ -39,8 +68,18 @@ VKAPI_ATTR VkResult VKAPI_CALL create_render_pass(VkDevice device, const VkRende
     if (both || layout == VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL) {
       attachment.stencilStoreOp = VK_ATTACHMENT_STORE_OP_NONE;
     }
+    attachment.initialLayout = one_for_depth(layout);
+    attachment.finalLayout = one_for_depth(attachment.finalLayout);
+  }
+  // It has one subpass.
+  VkSubpassDescription subpass = *info->pSubpasses;
+  VkAttachmentReference depth{};
+  if (subpass.pDepthStencilAttachment != nullptr) {
+    depth = *std::exchange(subpass.pDepthStencilAttachment, &depth);
+    depth.layout = one_for_depth(depth.layout);
   }
   VkRenderPassCreateInfo mended = *info;
+  mended.pSubpasses = &subpass;
   mended.pAttachments = attachments.data();
   return loader().create_render_pass(device, &mended, allocator, pass);
 }
@@ -77,6 +116,9 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL mending_loader(VkDevice device, const c
   }
   if (name == std::string_view("vkCreateDescriptorPool")) {
     return reinterpret_cast<PFN_vkVoidFunction>(create_descriptor_pool);
+  }
+  if (name == std::string_view("vkCmdPipelineBarrier")) {
+    return reinterpret_cast<PFN_vkVoidFunction>(pipeline_barrier);
   }
   return loader().get(device, name);
 }
