@@ -24,8 +24,7 @@ WindowState::~WindowState() {
   static_cast<void>(device_->wait_idle());
   for (const std::weak_ptr<Replaced>& weak : replaced_) {
     if (const std::shared_ptr<Replaced> old = weak.lock()) {
-      old->swapchain.reset();
-      old->surface.reset();
+      old->release();
     }
   }
 }
@@ -79,10 +78,13 @@ Result<rhi::Image*> WindowState::acquire_from_surface() {
 Status WindowState::replace_swapchain() {
   auto made = surface_->create_swapchain(desc_, swapchain_.get());
   if (swapchain_) {
-    auto old = std::make_shared<Replaced>(Replaced{surface_, std::move(swapchain_)});
+    auto old = std::make_shared<Replaced>();
+    old->surface = surface_;
+    old->swapchain = std::move(swapchain_);
     std::erase_if(replaced_, [](const std::weak_ptr<Replaced>& weak) { return weak.expired(); });
     replaced_.push_back(old);
-    device_->graveyard().bury(as_retirable(std::move(old)));
+    const auto release = [old](Replaced* /*same*/) { old->release(); };
+    device_->graveyard().bury(as_retirable(std::unique_ptr<Replaced, decltype(release)>(old.get(), release)));
   }
   WEFT_TRY_SET(swapchain_, std::move(made));
   return {};

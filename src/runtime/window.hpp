@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -46,6 +47,14 @@ class WindowState {
  private:
   /// A replaced swapchain in the graveyard.
   struct Replaced {
+    /// When it returns, both are gone, even if another thread's sweep had begun on them.
+    void release() {
+      const std::lock_guard lock(mutex);
+      swapchain.reset();
+      surface.reset();
+    }
+
+    std::mutex mutex;
     std::shared_ptr<rhi::Surface> surface;
     std::unique_ptr<rhi::Swapchain> swapchain;
   };
