@@ -11,14 +11,19 @@ namespace {
 constexpr Extent target_size{64, 64};
 constexpr std::uint32_t material_count = 8;
 constexpr std::uint32_t draws_per_material = 16;
+constexpr std::uint32_t model_count = 64;
 
 std::array<float, 2> place_of(std::uint32_t draw) {
   return {static_cast<float>(draw % 128) / 64 - 1, static_cast<float>(draw / 128 % 128) / 64 - 1};
 }
 
-/// Sprites have no buffers. Meshes are indexed, lie in one pair of buffers, and have a matrix each;
-/// with `calls`, Weft is given those buffers anew in each draw, and the baseline still binds them once.
-enum class Kind : std::uint8_t { sprites, meshes, calls };
+/// All but sprites are indexed, and have a matrix each.
+enum class Kind : std::uint8_t {
+  sprites,   ///< Without buffers.
+  meshes,    ///< In one pair of buffers, which is given once.
+  restated,  ///< The same, but Weft is given the pair in each draw. The baseline still binds it once.
+  models,    ///< Each has other buffers than the last.
+};
 
 struct Vertex {
   std::array<float, 2> position;
@@ -66,9 +71,12 @@ class WeftDraws {
         mesh_(gpu.pipeline({.vertex = Shader::spirv(mesh_vert()),
                             .fragment = Shader::spirv(sprite_frag()),
                             .streams = {per_vertex<Vertex>({{"position", &Vertex::position}})}})),
-        vertices_(gpu.static_buffer("vertices", vertices)),
-        indices_(gpu.static_buffer("indices", indices)),
+
         target_(gpu.image("target", {Format::rgba16_float, {target_size.width, target_size.height}}, Usage::color)) {
+    for (std::uint32_t i = 0; i < model_count; ++i) {
+      vertices_[i] = gpu.static_buffer("vertices", vertices);
+      indices_[i] = gpu.static_buffer("indices", indices);
+    }
     for (Texture& material : materials_) {
       material = gpu.texture("material", {Format::rgba16_float}, std::array<std::uint16_t, 4>{});
     }
@@ -92,7 +100,7 @@ class WeftDraws {
       });
     } else if (scene.kind == Kind::meshes) {
       draw.pipeline(mesh_);
-      draw.geometry({vertices_}, indices_);
+      draw.geometry({vertices_[0]}, indices_[0]);
       draw_part(scene.draws, draw.part(), draw.parts(), material, [&](std::uint32_t i) {
         draw.bind({{"transform", scene.transforms[i]}});
         draw.draw_indexed(3, i % 2 * 3);
@@ -101,15 +109,16 @@ class WeftDraws {
       draw.pipeline(mesh_);
       draw_part(scene.draws, draw.part(), draw.parts(), material, [&](std::uint32_t i) {
         draw.bind({{"transform", scene.transforms[i]}});
-        draw.draw({.count = 3, .first = i % 2 * 3, .vertices = {vertices_}, .indices = indices_});
+        const std::uint32_t model = scene.kind == Kind::models ? i % model_count : 0;
+        draw.draw({.count = 3, .first = i % 2 * 3, .vertices = {vertices_[model]}, .indices = indices_[model]});
       });
     }
   }
 
   Pipeline sprite_;
   Pipeline mesh_;
-  StaticBuffer vertices_;
-  StaticBuffer indices_;
+  std::array<StaticBuffer, model_count> vertices_;
+  std::array<StaticBuffer, model_count> indices_;
   LastingImage target_;
   std::array<Texture, material_count> materials_;
 };
@@ -120,13 +129,14 @@ class RawDraws {
       : raw_(vulkan::handles(gpu)),
         sprite_(program(8)),
         mesh_(program(sizeof(Matrix))),
-        geometry_(raw_.buffer(sizeof(vertices) + sizeof(indices),
-                              VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT, Memory::uniforms)),
+
         target_(raw_.images(1, target_size, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT)) {
     raw_.build_pipeline(sprite_, sprite_vert(), sprite_frag(), target_size);
     raw_.build_pipeline(mesh_, mesh_vert(), sprite_frag(), target_size, true);
-    std::memcpy(geometry_.mapped, vertices.data(), sizeof(vertices));
-    std::memcpy(geometry_.mapped + sizeof(vertices), indices.data(), sizeof(indices));
+    for (std::uint32_t i = 0; i < model_count; ++i) {
+      vertices_[i] = filled(vertices, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT);
+      indices_[i] = filled(indices, VK_BUFFER_USAGE_INDEX_BUFFER_BIT);
+    }
     const std::vector<RawImage> materials =
         raw_.images(material_count, {}, VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT);
     raw_.descriptor_pool(material_count);
@@ -151,6 +161,12 @@ class RawDraws {
   }
 
  private:
+  VkBuffer filled(Bytes contents, VkBufferUsageFlags usage) {
+    const RawBuffer made = raw_.buffer(contents.size(), usage, Memory::uniforms);
+    std::memcpy(made.mapped, contents.data(), contents.size());
+    return made.buffer;
+  }
+
   RawProgram program(std::uint32_t constant_bytes) {
     return raw_.program({{VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1}}, VK_SHADER_STAGE_FRAGMENT_BIT,
                         {VK_SHADER_STAGE_VERTEX_BIT, 0, constant_bytes});
@@ -187,10 +203,16 @@ class RawDraws {
         vk.CmdDraw(commands, 3, 1, 0, 0);
       });
     } else {
-      const VkDeviceSize start = 0;
-      vk.CmdBindVertexBuffers(commands, 0, 1, &geometry_.buffer, &start);
-      vk.CmdBindIndexBuffer(commands, geometry_.buffer, sizeof(vertices), VK_INDEX_TYPE_UINT32);
+      const auto choose = [&](std::uint32_t model) {
+        const VkDeviceSize start = 0;
+        vk.CmdBindVertexBuffers(commands, 0, 1, &vertices_[model], &start);
+        vk.CmdBindIndexBuffer(commands, indices_[model], 0, VK_INDEX_TYPE_UINT32);
+      };
+      choose(0);
       draw_part(scene.draws, lane, lanes_, material, [&](std::uint32_t i) {
+        if (scene.kind == Kind::models) {
+          choose(i % model_count);
+        }
         push(scene.transforms[i]);
         vk.CmdDrawIndexed(commands, 3, 1, i % 2 * 3, 0, 0);
       });
@@ -200,7 +222,8 @@ class RawDraws {
   Raw raw_;
   RawProgram sprite_;
   RawProgram mesh_;
-  RawBuffer geometry_;
+  std::array<VkBuffer, model_count> vertices_{};
+  std::array<VkBuffer, model_count> indices_{};
   std::vector<RawImage> target_;
   std::vector<VkDescriptorSet> sets_;
   const Scene* scene_ = nullptr;
@@ -243,7 +266,8 @@ void bench_draws(Bench& bench) {
   heading("Draws, CPU");
   compare_draws(bench, Kind::sprites, "sprites");
   compare_draws(bench, Kind::meshes, "meshes");
-  compare_draws(bench, Kind::calls, "DrawCalls");
+  compare_draws(bench, Kind::restated, "restated meshes");
+  compare_draws(bench, Kind::models, "models");
 }
 
 }  // namespace weft::bench

@@ -296,8 +296,9 @@ inline void Encoder::draw(const DrawCall& call, Where where) {
     }
     set_indices(indices, call.index_type);
   }
+  call_.numbers = numbers_of(call);
   if (flush_changes(where)) {
-    emit_direct(call.indices ? rhi::DrawKind::indexed : rhi::DrawKind::vertices, numbers_of(call));
+    emit_direct(call.indices ? rhi::DrawKind::indexed : rhi::DrawKind::vertices, call_.numbers);
   }
 }
 
