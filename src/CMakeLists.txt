@@ -11,7 +11,7 @@ if(WEFT_PLANNER_ONLY)
   return()
 endif()
 
-weft_library(core rhi/device.cpp rhi/drivers.cpp rhi/rules.cpp rhi/texels.cpp)
+weft_library(core rhi/device.cpp rhi/drivers.cpp rhi/refusals.cpp rhi/rules.cpp rhi/texels.cpp)
 target_link_libraries(weft_core PUBLIC weft_plan PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 # The library with every executor that was built.

@@ -24,7 +24,7 @@ Handles handles(const Gpu& gpu);
 
 /// Runs Weft on the user's device, with the features and limits that it was made with. Weft takes references of its
 /// own. The device's callbacks must pass everything to `claim_error` and `claim_loss` first, since WebGPU has no other
-/// way to tell one thread's errors from another's.
+/// way to tell one thread's errors from another's; without callbacks, wgpu-native aborts.
 Result<Gpu> adopt(const Handles& device, const GpuOptions& options = {});
 
 /// For a device's uncaptured-error callback. True if a call of Weft's caused the error, and will return it.
@@ -43,10 +43,11 @@ Format from_webgpu(WGPUTextureFormat format);
 /// and the GPU has finished with it; it must not be destroyed before. It starts out holding nothing, unless its first
 /// import gives an entry state.
 LastingImage wrap(const Gpu& gpu, Name name, WGPUTexture texture, bool cube = false);
-/// The same for a buffer. One that can be mapped is refused.
+/// The same for a buffer. One that can be mapped, or is not of whole 32-bit words, is refused.
 LastingBuffer wrap(const Gpu& gpu, Name name, WGPUBuffer buffer);
 
-/// The borrowed handle of a resource; null if it could not be created, or belongs to another executor.
+/// The borrowed handle of a resource, which only Weft may destroy if it made it; null if it could not be created, or
+/// belongs to another executor.
 WGPUTexture texture(const LastingImage& image);
 WGPUTexture texture(const Texture& image);
 WGPUBuffer buffer(const LastingBuffer& resource);
@@ -60,7 +61,7 @@ WGPUCommandEncoder command_encoder(Commands& commands);
 /// The render pass, in a pass with targets. After native commands that bind anything, call this again or choose the
 /// pipeline again before Weft's own commands.
 WGPURenderPassEncoder render_pass(Commands& commands);
-/// The texture or the buffer behind a handle of the frame. A buffer may be a little larger than was declared.
+/// The texture or the buffer behind a handle of the frame. A buffer may be larger than was declared.
 WGPUTexture texture(Commands& commands, weft::Image image,
                     std::source_location where = std::source_location::current());
 WGPUBuffer buffer(Commands& commands, weft::Buffer resource,

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "base/numbers.hpp"
+
 namespace weft::rhi {
 namespace {
 
@@ -83,6 +85,12 @@ std::array<std::byte, 16> pack_texel(Format format, const ClearValue& value) {
     }
   }
   return std::bit_cast<std::array<std::byte, 16>>(words);
+}
+
+Extent in_whole_blocks(const ImageRegion& texels) {
+  const std::uint32_t block = info(texels.image->desc().shape.format).block_size;
+  const Extent size = texels.region.size;
+  return {align_up(size.width, block), align_up(size.height, block), size.depth};
 }
 
 }  // namespace weft::rhi

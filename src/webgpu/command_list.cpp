@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "rhi/refusals.hpp"
+#include "rhi/runs.hpp"
 #include "webgpu/lowering.hpp"
 #include "webgpu/transfers.hpp"
 
@@ -15,7 +17,7 @@ Status CommandList::begin(bool /*kept*/) {
   finished_.reset();
   error_.reset();
   guests_.clear();
-  timestamps_.clear();
+  written_times_.clear();
   labels_.clear();
   pipeline_ = nullptr;
   scope_labels_ = late_labels_ = 0;
@@ -25,7 +27,9 @@ Status CommandList::begin(bool /*kept*/) {
 Status CommandList::end() {
   if (encoder_) {
     const auto finish = [&] {
-      resolve_timestamps();
+      for (const Slice run : written_times_) {
+        timestamps_->resolve(encoder(), run);
+      }
       finished_.reset(wgpuCommandEncoderFinish(encoder(), nullptr));
     };
     note(device_of(*this).checked(finish, ErrorCode::invalid_command));
@@ -100,6 +104,9 @@ void CommandList::end_scope() {
 }
 
 void CommandList::viewport(Rect area, float min_depth, float max_depth) {
+  if (!note(rhi::check_depths_rise(owner(), min_depth, max_depth))) {
+    return;
+  }
   wgpuRenderPassEncoderSetViewport(render_.direct(), static_cast<float>(area.x), static_cast<float>(area.y),
                                    static_cast<float>(area.width), static_cast<float>(area.height), min_depth,
                                    max_depth);
@@ -265,8 +272,9 @@ void CommandList::dispatch_indirect(rhi::BufferSpot groups) {
 }
 
 void CommandList::copy_buffer(rhi::BufferSpot from, rhi::BufferSpot to, std::uint64_t bytes) {
-  wgpuCommandEncoderCopyBufferToBuffer(encoder(), handle_of(*from.buffer), from.offset, handle_of(*to.buffer),
-                                       to.offset, bytes);
+  use(native(*from.buffer));
+  use(native(*to.buffer));
+  note(Transfers(device_of(*this), encoder()).copy(from, to, bytes));
 }
 
 void CommandList::copy_image(const rhi::ImageRegion& from, const rhi::ImageRegion& to) {
@@ -302,21 +310,8 @@ void CommandList::timestamp(const rhi::Timestamps& timestamps, std::uint32_t ind
   } else {
     wgpuCommandEncoderWriteTimestamp(encoder(), times.set_of(index), index % Timestamps::set_size);
   }
-  timestamps_.emplace_back(&times, index);
-}
-
-void CommandList::resolve_timestamps() {
-  std::ranges::sort(timestamps_);
-  for (std::size_t first = 0, end = 0; first < timestamps_.size(); first = end) {
-    const auto [owner, index] = timestamps_[first];
-    std::uint32_t next = index;
-    do {
-      ++end;
-      ++next;
-    } while (end < timestamps_.size() && timestamps_[end] == std::pair(owner, next) &&
-             next % Timestamps::set_size != 0);
-    owner->resolve(encoder(), index, next - index);
-  }
+  timestamps_ = &times;
+  rhi::add_to_runs(written_times_, index);
 }
 
 void CommandList::begin_label(std::string_view name) {

@@ -96,7 +96,6 @@ class CommandList final : public rhi::CommandList {
   void set_constants(const void* bytes);
   WGPUBuffer handle_of(const rhi::Buffer& buffer) { return use(native(buffer)).handle(); }
   void add_guest(const Tracked& guest);
-  void resolve_timestamps();
   /// Keeps the first error for `end`.
   bool note(Status status);
 
@@ -116,7 +115,8 @@ class CommandList final : public rhi::CommandList {
   bool deferred_ = false;
   Circumstances circumstances_;
 
-  std::vector<std::pair<const Timestamps*, std::uint32_t>> timestamps_;
+  const Timestamps* timestamps_ = nullptr;
+  std::vector<Slice> written_times_;
   /// For each open label, whether it was begun within a scope.
   std::vector<bool> labels_;
   std::uint32_t scope_labels_ = 0;

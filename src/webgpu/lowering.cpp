@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "rhi/refusals.hpp"
 #include "rhi/rules.hpp"
 
 namespace weft::webgpu {
@@ -93,10 +94,7 @@ Status Lowering::lower(const Structure& frame, const Plan& plan, std::span<rhi::
                   .read_only = attachment.layout == Layout::read_only};
     WEFT_TRY_SET(target.view, view_of(resources[attachment.resource], attachment.range));
     if (attachment.resolve != no_index) {
-      if (texel.depth || texel.scalar != Scalar::floating) {
-        return fail(ErrorCode::unsupported, "WebGPU cannot resolve '{}', which is {}",
-                    frame.resource_name(attachment.resource), texel.name);
-      }
+      WEFT_TRY(rhi::check_averaged(owner(), frame, attachment));
       WEFT_TRY_SET(target.resolve, view_of(resources[attachment.resolve], attachment.resolve_range));
     }
     targets_.push_back(target);

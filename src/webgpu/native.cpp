@@ -1,23 +1,14 @@
 // The public header's ways between Weft's objects and WebGPU's.
 
-#include "runtime/native.hpp"
-
+#include "runtime/interop.hpp"
 #include "webgpu/command_list.hpp"
 #include "webgpu/convert.hpp"
 
 namespace weft::webgpu {
 namespace {
 
-Device* webgpu_device(const Gpu& gpu) { return dynamic_cast<Device*>(&detail::device_of(gpu)); }
-
-Failure other_executor() { return fail(ErrorCode::invalid_call, "the device does not run on WebGPU"); }
-
-CommandList* list_of(Commands& commands) {
-  auto* list = dynamic_cast<CommandList*>(&detail::list_of(commands));
-  if (list == nullptr) {
-    detail::fail_frame(commands, other_executor().value());
-  }
-  return list;
+CommandList* list_of(Commands& commands, std::source_location where = {}) {
+  return static_cast<CommandList*>(detail::if_own<Device>(commands, &detail::list_of(commands), where));
 }
 
 /// The handle of a resource if it is this executor's. `user` is the list whose commands may name it.
@@ -30,10 +21,8 @@ auto native_handle(const rhi::Resource* resource, CommandList* user = nullptr) {
   return own != nullptr ? own->handle() : nullptr;
 }
 
-Result<std::unique_ptr<rhi::Image>> wrapped(Device* device, WGPUTexture texture, bool cube) {
-  if (device == nullptr) {
-    return other_executor();
-  }
+Result<std::unique_ptr<rhi::Image>> wrapped(const Gpu& gpu, WGPUTexture texture, bool cube) {
+  WEFT_TRY_SET(Device* const device, detail::executor_of<Device>(detail::device_of(gpu)));
   const Format format = texture != nullptr ? from_webgpu(wgpuTextureGetFormat(texture)) : Format::undefined;
   if (format == Format::undefined || wgpuTextureGetDimension(texture) == WGPUTextureDimension_1D) {
     return fail(ErrorCode::invalid_resource, "the texture is null, has one dimension, or has a format that Weft lacks");
@@ -48,17 +37,15 @@ Result<std::unique_ptr<rhi::Image>> wrapped(Device* device, WGPUTexture texture,
                          .kind = volume ? ImageKind::volume
                                  : cube ? ImageKind::cube
                                         : ImageKind::flat};
-  WEFT_TRY(check_resource({.shape = shape}));
+  WEFT_TRY(detail::check_wrapped(shape));
   wgpuTextureAddRef(texture);
   return std::make_unique<Image>(*device,
                                  rhi::ImageDesc{shape, usage_of_texture(wgpuTextureGetUsage(texture), format), true},
                                  Owned<WGPUTexture>(texture), Origin::user);
 }
 
-Result<std::unique_ptr<rhi::Buffer>> wrapped(Device* device, WGPUBuffer buffer) {
-  if (device == nullptr) {
-    return other_executor();
-  }
+Result<std::unique_ptr<rhi::Buffer>> wrapped(const Gpu& gpu, WGPUBuffer buffer) {
+  WEFT_TRY_SET(Device* const device, detail::executor_of<Device>(detail::device_of(gpu)));
   // Submitting with a mapped buffer aborts, and wgpu-native cannot tell whether one is.
   if (buffer == nullptr || (wgpuBufferGetUsage(buffer) & (WGPUBufferUsage_MapRead | WGPUBufferUsage_MapWrite)) != 0) {
     return fail(ErrorCode::invalid_resource, "the buffer is null, or can be mapped");
@@ -75,7 +62,7 @@ Result<std::unique_ptr<rhi::Buffer>> wrapped(Device* device, WGPUBuffer buffer) 
 }  // namespace
 
 Handles handles(const Gpu& gpu) {
-  const Device* device = webgpu_device(gpu);
+  const auto* device = dynamic_cast<const Device*>(&detail::device_of(gpu));
   return device != nullptr ? device->handles() : Handles{};
 }
 
@@ -86,11 +73,11 @@ Result<Gpu> adopt(const Handles& device, const GpuOptions& options) {
 }
 
 LastingImage wrap(const Gpu& gpu, Name name, WGPUTexture texture, bool cube) {
-  return detail::wrap_image(gpu, name, wrapped(webgpu_device(gpu), texture, cube));
+  return detail::wrap_image(gpu, name, wrapped(gpu, texture, cube));
 }
 
 LastingBuffer wrap(const Gpu& gpu, Name name, WGPUBuffer buffer) {
-  return detail::wrap_buffer(gpu, name, wrapped(webgpu_device(gpu), buffer));
+  return detail::wrap_buffer(gpu, name, wrapped(gpu, buffer));
 }
 
 WGPUTexture texture(const LastingImage& image) { return native_handle<Image>(detail::image_of(image.state())); }
@@ -119,12 +106,12 @@ WGPURenderPassEncoder render_pass(Commands& commands) {
 }
 
 WGPUTexture texture(Commands& commands, weft::Image image, std::source_location where) {
-  CommandList* list = list_of(commands);
+  CommandList* list = list_of(commands, where);
   return list != nullptr ? native_handle<Image>(detail::image_of(commands, image, where), list) : nullptr;
 }
 
 WGPUBuffer buffer(Commands& commands, weft::Buffer resource, std::source_location where) {
-  CommandList* list = list_of(commands);
+  CommandList* list = list_of(commands, where);
   return list != nullptr ? native_handle<Buffer>(detail::buffer_of(commands, resource, where), list) : nullptr;
 }
 

@@ -2,38 +2,32 @@
 
 #include <algorithm>
 
+#include "rhi/refusals.hpp"
 #include "webgpu/convert.hpp"
 
 namespace weft::webgpu {
 namespace {
 
 using shader::SlotKind;
-using Slots = std::span<const shader::Slot>;
-
-Slots slots_of(const shader::Program& program, std::uint32_t group) {
-  const auto slots = std::ranges::equal_range(program.slots, group, {}, &shader::Slot::group);
-  return {slots.begin(), slots.end()};
-}
-
-/// Calls `visit(slot, index)` for each element of each slot, numbered through.
-template <class Visit>
-void for_each_element(Slots slots, Visit visit) {
-  std::uint32_t index = 0;
-  for (const shader::Slot& slot : slots) {
-    for (std::uint32_t i = 0; i < slot.count; ++i) {
-      visit(slot, index++);
-    }
-  }
-}
+/// One for each element.
+using Slots = std::span<const shader::Slot* const>;
 
 Fits usual_fits(Slots slots) {
   // In the order of `Scalar`.
   constexpr std::array guesses{Format::r32_float, Format::r32_uint, Format::r32_sint};
   Fits fits;
-  for_each_element(slots, [&](const shader::Slot& slot, std::uint32_t) {
-    const bool guessed = slot.kind == SlotKind::storage_image && slot.storage_format == Format::undefined;
-    fits.push_back({guessed ? guesses[index_of(slot.scalar)] : slot.storage_format});
-  });
+  for (const shader::Slot* slot : slots) {
+    const bool guessed = slot->kind == SlotKind::storage_image && slot->storage_format == Format::undefined;
+    fits.push_back({guessed ? guesses[index_of(slot->scalar)] : slot->storage_format});
+  }
+  return fits;
+}
+
+Fits usual_fits(const shader::Program& program) {
+  Fits fits;
+  for (std::uint32_t group = 0; group < program.group_count; ++group) {
+    std::ranges::copy(usual_fits(rhi::element_slots(program, group)), std::back_inserter(fits));
+  }
   return fits;
 }
 
@@ -126,8 +120,9 @@ void add_layout_entries(std::vector<WGPUBindGroupLayoutEntry>& entries, const sh
 
 Result<Owned<WGPUBindGroupLayout>> create_layout(const Device& device, Slots slots, std::span<const Fit> fits) {
   std::vector<WGPUBindGroupLayoutEntry> entries;
-  for_each_element(slots,
-                   [&](const shader::Slot& slot, std::uint32_t i) { add_layout_entries(entries, slot, i, fits[i]); });
+  for (std::uint32_t i = 0; i < slots.size(); ++i) {
+    add_layout_entries(entries, *slots[i], i, fits[i]);
+  }
   const WGPUBindGroupLayoutDescriptor descriptor{.entryCount = entries.size(), .entries = entries.data()};
   return device.create([&] { return wgpuDeviceCreateBindGroupLayout(device.handle(), &descriptor); });
 }
@@ -144,10 +139,10 @@ Result<Form> create_form(const Device& device, const shader::Program& source, co
   std::vector<WGPUBindGroupLayout> groups;
   std::span<const Fit> rest = fits;
   for (std::uint32_t group = 0; group < source.group_count; ++group) {
-    const Slots slots = slots_of(source, group);
+    const auto slots = rhi::element_slots(source, group);
     WEFT_TRY_SET(form.groups.emplace_back(), create_layout(device, slots, rest));
     groups.push_back(form.groups.back().get());
-    for_each_element(slots, [&](const shader::Slot&, std::uint32_t) { rest = rest.subspan(1); });
+    rest = rest.subspan(slots.size());
   }
   WEFT_TRY_SET(form.layout, device.create([&] {
     return extensions::create_layout(device.handle(),
@@ -155,23 +150,6 @@ Result<Form> create_form(const Device& device, const shader::Program& source, co
                                      to_webgpu(source.constants.stages), source.constants.bytes);
   }));
   return form;
-}
-
-/// WebGPU lets no dispatch or draw both write a buffer and have it bound read-only.
-Status check_aliases(Slots slots, std::span<const rhi::Descriptor> descriptors) {
-  Status status;
-  for_each_element(slots, [&](const shader::Slot& writer, std::uint32_t w) {
-    if (writer.kind != SlotKind::storage_buffer || !writer.writes) {
-      return;
-    }
-    for_each_element(slots, [&](const shader::Slot& reader, std::uint32_t r) {
-      if (!reader.writes && descriptors[r].buffer == descriptors[w].buffer) {
-        status = fail(ErrorCode::unsupported, "on WebGPU, one buffer cannot be written as '{}' and read-only as '{}'",
-                      writer.names[0], reader.names[0]);
-      }
-    });
-  });
-  return status;
 }
 
 void add_entries(std::vector<WGPUBindGroupEntry>& entries, const Program& program, const shader::Slot& slot,
@@ -197,7 +175,7 @@ Result<const Form*> Program::form(const Fits& fits) const {
   const std::lock_guard lock(mutex_);
   auto found = forms_.find(fits);
   if (found == forms_.end()) {
-    WEFT_TRY_SET(Form made, create_form(device_of(*this), source, fits.empty() ? usual_fits(source.slots) : fits));
+    WEFT_TRY_SET(Form made, create_form(device_of(*this), source, fits.empty() ? usual_fits(source) : fits));
     found = forms_.emplace(fits, std::move(made)).first;
   }
   return &found->second;
@@ -212,13 +190,14 @@ Result<std::unique_ptr<rhi::Program>> Device::create_program(const shader::Progr
 Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& program, std::uint32_t index,
                                                          std::span<const rhi::Descriptor> descriptors) {
   const auto& own = static_cast<const Program&>(program);
-  const Slots slots = slots_of(own.source, index);
-  WEFT_TRY(check_aliases(slots, descriptors));
+  const auto slots = rhi::element_slots(own.source, index);
+  WEFT_TRY(rhi::check_written_buffers(*this, slots, descriptors));
   const Fits usual = usual_fits(slots);
   auto group = std::make_unique<Group>(*this);
   std::vector<WGPUBindGroupEntry> entries;
   bool fits_usual = true;
-  for_each_element(slots, [&](const shader::Slot& slot, std::uint32_t i) {
+  for (std::uint32_t i = 0; i < slots.size(); ++i) {
+    const shader::Slot& slot = *slots[i];
     add_entries(entries, own, slot, i, descriptors[i]);
     if (const Tracked* resource = resource_of(descriptors[i]); resource != nullptr && resource->is_guest()) {
       group->guests.push_back(resource);
@@ -226,7 +205,7 @@ Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& pro
     const Fit fit = group->fits.emplace_back(exact_fit(own, slot, descriptors[i]));
     fits_usual = fits_usual && !fit.unfilterable && fit.layers == 0 && !fit.length &&
                  fit.storage_format == usual[i].storage_format;
-  });
+  }
   const auto make = [&](WGPUBindGroupLayout layout) {
     const WGPUBindGroupDescriptor descriptor{.layout = layout, .entryCount = entries.size(), .entries = entries.data()};
     return create([&] { return wgpuDeviceCreateBindGroup(handle(), &descriptor); });

@@ -185,11 +185,14 @@ Status Timestamps::create(std::uint32_t count) {
   return {};
 }
 
-void Timestamps::resolve(WGPUCommandEncoder encoder, std::uint32_t first, std::uint32_t count) const {
+void Timestamps::resolve(WGPUCommandEncoder encoder, Slice run) const {
   constexpr std::uint64_t bytes = sizeof(std::uint64_t);
-  wgpuCommandEncoderResolveQuerySet(encoder, set_of(first), first % set_size, count, resolved_.get(), 0);
-  wgpuCommandEncoderCopyBufferToBuffer(encoder, resolved_.get(), 0, readable_.get(), first * bytes, count * bytes);
-  std::fill_n(written_.begin() + first, count, true);
+  for (std::uint32_t first = run.first, count = 0; first < run.end(); first += count) {
+    count = std::min(run.end() - first, set_size - first % set_size);
+    wgpuCommandEncoderResolveQuerySet(encoder, set_of(first), first % set_size, count, resolved_.get(), 0);
+    wgpuCommandEncoderCopyBufferToBuffer(encoder, resolved_.get(), 0, readable_.get(), first * bytes, count * bytes);
+  }
+  std::fill_n(written_.begin() + run.first, run.count, true);
 }
 
 Status Timestamps::read(std::span<double> micros) {

@@ -40,8 +40,8 @@ class Timestamps final : public rhi::Timestamps {
   Status read(std::span<double> micros) override;
 
   [[nodiscard]] WGPUQuerySet set_of(std::uint32_t index) const { return sets_[index / set_size].get(); }
-  /// Copies a run of written times within one set to where `read` finds them. Resolving others may hang the GPU.
-  void resolve(WGPUCommandEncoder encoder, std::uint32_t first, std::uint32_t count) const;
+  /// Copies a run of written times to where `read` finds them. Resolving others may hang the GPU.
+  void resolve(WGPUCommandEncoder encoder, Slice run) const;
 
  private:
   std::vector<Owned<WGPUQuerySet>> sets_;

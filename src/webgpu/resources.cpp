@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rhi/refusals.hpp"
 #include "webgpu/convert.hpp"
 
 namespace weft::webgpu {
@@ -11,20 +12,10 @@ constexpr std::uint16_t max_anisotropy = 16;
 
 bool fits(const Device& device, const ImageShape& shape, Usage usage) {
   const WGPULimits& limits = device.limits();
-  const FormatSupport support = device.support(shape.format);
-  const FormatInfo& texel = info(shape.format);
+  const rhi::ImageLimits most{limits.maxTextureDimension2D, limits.maxTextureDimension3D, limits.maxTextureArrayLayers};
   const bool volume = shape.kind == ImageKind::volume;
-  const std::uint32_t side = volume ? limits.maxTextureDimension3D : limits.maxTextureDimension2D;
-  if (shape.samples > 1 && ((support.samples & shape.samples) == 0 || shape.layers > 1 || any(usage, Usage::storage))) {
-    return false;
-  }
-  if (volume && (texel.depth || texel.block_size > 1 || any(usage, Usage::color))) {
-    return false;
-  }
-  return contains(support.usage, without(usage, Usage::memoryless)) &&
-         std::max({shape.size.width, shape.size.height, shape.size.depth}) <= side &&
-         shape.layers <= limits.maxTextureArrayLayers && shape.size.width % texel.block_size == 0 &&
-         shape.size.height % texel.block_size == 0;
+  return rhi::image_lack(device, most, shape, usage).empty() && (shape.samples == 1 || shape.layers == 1) &&
+         !(volume && (info(shape.format).block_size > 1 || any(usage, Usage::color)));
 }
 
 /// What a resource adds to the memory that Weft has allocated.

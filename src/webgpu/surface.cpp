@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rhi/refusals.hpp"
 #include "webgpu/convert.hpp"
 #include "webgpu/lowering.hpp"
 
@@ -137,9 +138,7 @@ Result<std::unique_ptr<rhi::Surface>> Device::create_surface(const weft::Surface
   if (window.kind != Kind::native && std::ranges::count(platform_kinds, window.kind) == 0) {
     return fail(ErrorCode::unsupported, "this platform has no surface of that kind");
   }
-  if (window.window == 0 || (window.display == nullptr && window.kind != Kind::native && window.kind != Kind::metal)) {
-    return fail(ErrorCode::invalid_call, "the surface lacks its window or its display");
-  }
+  WEFT_TRY(rhi::check_names_window(window));
   Owned<WGPUSurface> surface(open_surface(instance_.get(), window));
   WEFT_TRY(offer_of(surface.get(), adapter_.get()));
   return std::make_unique<Surface>(*this, std::move(surface), window.window);

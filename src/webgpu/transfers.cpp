@@ -1,11 +1,11 @@
 #include "webgpu/transfers.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <cstring>
 
+#include "graph/regions.hpp"
 #include "rhi/rules.hpp"
+#include "rhi/texels.hpp"
 #include "webgpu/convert.hpp"
 #include "webgpu/lowering.hpp"
 
@@ -25,54 +25,13 @@ WGPUTexelCopyTextureInfo corner_of(const rhi::ImageRegion& texels, bool depth_al
           depth_alone && texel_of(texels).depth ? WGPUTextureAspect_DepthOnly : WGPUTextureAspect_All};
 }
 
-/// WebGPU counts whole blocks, also where they reach beyond a mip's edge.
 WGPUExtent3D size_of(const rhi::ImageRegion& texels) {
-  const std::uint32_t block = texel_of(texels).block_size;
-  const Extent size = texels.region.size;
-  return to_webgpu({align_up(size.width, block), align_up(size.height, block), size.depth},
-                   texels.region.range.layer_count);
+  return to_webgpu(rhi::in_whole_blocks(texels), texels.region.range.layer_count);
 }
 
 WGPUTexelCopyBufferInfo rows_of(WGPUBuffer buffer, std::uint64_t offset, std::uint32_t row_bytes,
                                 const rhi::ImageRegion& texels) {
   return {{offset, row_bytes, divide_up(texels.region.size.height, texel_of(texels).block_size)}, buffer};
-}
-
-std::uint32_t pack_shared_exponent(const std::array<float, 4>& color) {
-  constexpr int mantissa_bits = 9;
-  constexpr int bias = 15;
-  const auto channel = [&](std::size_t i) { return color[i] > 0 ? std::min(color[i], 65408.0F) : 0.0F; };
-  const float largest = std::max({channel(0), channel(1), channel(2)});
-  int exponent = 0;
-  const auto mantissa = [&](float value) {
-    return static_cast<std::uint32_t>(std::lround(std::ldexp(value, bias + mantissa_bits - exponent)));
-  };
-  exponent = std::max(std::ilogb(std::max(largest, 1e-9F)) + 1 + bias, 0);
-  exponent += mantissa(largest) >> mantissa_bits != 0 ? 1 : 0;
-  return mantissa(channel(0)) | mantissa(channel(1)) << 9U | mantissa(channel(2)) << 18U |
-         static_cast<std::uint32_t>(exponent) << 27U;
-}
-
-/// One texel of a format that cannot be a target, followed by zeros.
-Result<std::uint64_t> pack_texel(Format format, const rhi::ClearValue& value) {
-  const FormatInfo& texel = info(format);
-  const auto color = std::bit_cast<std::array<float, 4>>(value);
-  if (format == Format::rgb9e5_float) {
-    return pack_shared_exponent(color);
-  }
-  if (!texel.name.ends_with("norm")) {
-    return fail(ErrorCode::unsupported, "this WebGPU device can clear a {} image only to zero", texel.name);
-  }
-  const bool is_signed = texel.name.ends_with("snorm");
-  const std::uint32_t bits = texel.block_bytes * 8U / texel.channels;
-  const std::uint64_t mask = (std::uint64_t{1} << bits) - 1;
-  std::uint64_t packed = 0;
-  for (std::uint32_t i = 0; i < texel.channels; ++i) {
-    const float scaled =
-        std::clamp(color[i], is_signed ? -1.0F : 0.0F, 1.0F) * static_cast<float>(is_signed ? mask / 2 : mask);
-    packed |= (static_cast<std::uint64_t>(std::lround(scaled)) & mask) << (i * bits);
-  }
-  return packed;
 }
 
 }  // namespace
@@ -104,6 +63,20 @@ Result<Owned<WGPUTexture>> Transfers::scratch_texture(Format format, Extent size
   return device_.create([&] { return wgpuDeviceCreateTexture(device_.handle(), &descriptor); });
 }
 
+Status Transfers::copy(rhi::BufferSpot from, rhi::BufferSpot to, std::uint64_t bytes) const {
+  WGPUBuffer source = native(*from.buffer).handle();
+  WGPUBuffer target = native(*to.buffer).handle();
+  if (source != target) {
+    wgpuCommandEncoderCopyBufferToBuffer(encoder_, source, from.offset, target, to.offset, bytes);
+    return {};
+  }
+  // WebGPU copies only from one buffer to another.
+  WEFT_TRY_SET(const auto detour, scratch_buffer(bytes));
+  wgpuCommandEncoderCopyBufferToBuffer(encoder_, source, from.offset, detour.get(), 0, bytes);
+  wgpuCommandEncoderCopyBufferToBuffer(encoder_, detour.get(), 0, target, to.offset, bytes);
+  return {};
+}
+
 void Transfers::copy(const rhi::ImageRegion& from, const rhi::ImageRegion& to) const {
   const WGPUTexelCopyTextureInfo source = corner_of(from, false);
   const WGPUTexelCopyTextureInfo target = corner_of(to, false);
@@ -127,7 +100,7 @@ Status Transfers::copy(const rhi::ImageRegion& from, rhi::BufferSpot to, std::ui
   if (shape.format == Format::d24_unorm_s8_uint) {
     return fail(ErrorCode::unsupported, "WebGPU cannot copy from a {} image to a buffer", texel_of(from).name);
   }
-  if (texel_of(from).depth && from.region.size != mip_extent(shape.size, from.region.range.first_mip)) {
+  if (texel_of(from).depth && !detail::covers_mip(from.region, shape)) {
     return read_part_of_depth(from, to, row_bytes);
   }
   const WGPUTexelCopyTextureInfo source = corner_of(from, true);
@@ -207,7 +180,7 @@ Status Transfers::clear_by_copying(const Image& image, Range level, const rhi::C
     const Owned<WGPUTextureView> view(wgpuTextureCreateView(slice.get(), nullptr));
     clear_view(encoder_, view.get(), format, value);
   } else if (value != rhi::ClearValue{}) {  // A new texture holds zeros.
-    WEFT_TRY_SET(const std::uint64_t packed, pack_texel(format, value));
+    const std::array<std::byte, 16> packed = rhi::pack_texel(format, value);
     const std::uint32_t pitch = align_up(size.width * texel.block_bytes, row_alignment);
     WEFT_TRY_SET(const auto buffer,
                  repeated(bytes_of(packed).first(texel.block_bytes), std::uint64_t{pitch} * size.height));

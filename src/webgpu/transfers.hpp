@@ -9,6 +9,7 @@ class Transfers {
  public:
   Transfers(const Device& device, WGPUCommandEncoder encoder) : device_(device), encoder_(encoder) {}
 
+  Status copy(rhi::BufferSpot from, rhi::BufferSpot to, std::uint64_t bytes) const;
   void copy(const rhi::ImageRegion& from, const rhi::ImageRegion& to) const;
   Status copy(rhi::BufferSpot from, std::uint32_t row_bytes, const rhi::ImageRegion& to) const;
   Status copy(const rhi::ImageRegion& from, rhi::BufferSpot to, std::uint32_t row_bytes) const;

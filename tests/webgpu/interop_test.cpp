@@ -129,7 +129,7 @@ TEST_F(Interop, WhatCannotBeWrappedSaysWhy) {
   Frame frame = other->frame();
   frame.pass("native", {.side_effect = true}, {},
              [](Commands& commands) { EXPECT_EQ(webgpu::command_encoder(commands), nullptr); });
-  EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::invalid_call, {"WebGPU"}));
+  EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"executor"}));
 }
 
 TEST_F(Interop, AnInvalidCommandFailsItsFrameAndNoOther) {
@@ -208,7 +208,32 @@ TEST_F(Interop, ABufferThatIsWrittenAndReadOnlyAtOnceIsRefusedByName) {
   Frame frame = gpu().frame();
   Buffer both = frame.import(lasting);
   frame.dispatch("shift", kernel, {{"In", both}, {"Out", both}}, groups(1));
-  EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"shift", "read-only"}));
+  EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"shift", "only reads"}));
+}
+
+TEST_F(Interop, ABufferIsCopiedWithinItself) {
+  const LastingBuffer lasting = gpu().buffer("words", bytes_of(std::array{1U, 2U, 3U, 4U}));
+  Frame frame = gpu().frame();
+  Buffer words = frame.import(lasting);
+  const Buffer before = words;
+  frame.pass("copy", {PassKind::copy}, {{before, Access::copy_src}, {words, Access::copy_dst}},
+             [&](Commands& commands) { commands.copy(words, words, {0, 8, 8}); });
+  EXPECT_THAT(finish<std::uint32_t>(frame, words), ElementsAre(1, 2, 1, 2));
+}
+
+TEST_F(Interop, PassesAreTimedBeyondOneSetOfQueries) {
+  constexpr std::size_t passes = 2100;
+  Graph graph = gpu().make_graph({.profile = Profile::passes});
+  Frame frame = graph.frame();
+  for (std::size_t i = 0; i < passes; ++i) {
+    frame.pass("empty", {.side_effect = true}, {}, [](Commands&) {});
+  }
+  ASSERT_OK(frame.submit());
+  ASSERT_OK(graph.wait());
+  const auto& times = graph.timing().passes;
+  ASSERT_EQ(times.size(), passes);
+  EXPECT_TRUE(std::ranges::is_sorted(times, {}, &PassTiming::start_micros));
+  EXPECT_GT(times.back().start_micros, times.front().start_micros);
 }
 
 // wgpu translates shaders again, and its reader of SPIR-V aborts on some. Each of these must be built, or refused.
@@ -266,6 +291,11 @@ TEST_F(Interop, WhatWebGpuLacksIsAnError) {
   EXPECT_TRUE(fails_with(
       gpu().kernel({Shader::glsl("layout(local_size_x = 1024, local_size_y = 1024) in; void main() {}")}).status(),
       ErrorCode::unsupported));
+  Frame frame = gpu().frame();
+  Image target = canvas(frame);
+  frame.raster("flip", {.color = {{target, clear()}}, .side_effect = true}, {},
+               [](Draw& draw) { draw.viewport({0, 0, 1, 1}, 1, 0); });
+  EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"backwards"}));
   EXPECT_FALSE(gpu().image("odd blocks", {Format::bc1_unorm, {6, 6}}).status());
   EXPECT_TRUE(fails_with(gpu().window({{Surface::Kind::xlib}, 8, 8}).status(), ErrorCode::invalid_call));
   EXPECT_TRUE(fails_with(gpu().window({{Surface::Kind::win32, this, 1}, 8, 8}).status(), ErrorCode::unsupported));
