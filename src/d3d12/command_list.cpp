@@ -7,6 +7,8 @@
 #include "d3d12/convert.hpp"
 #include "d3d12/indirect.hpp"
 #include "d3d12/queues.hpp"
+#include "rhi/refusals.hpp"
+#include "rhi/runs.hpp"
 
 namespace weft::d3d12 {
 namespace {
@@ -163,8 +165,8 @@ void CommandList::resolve(const LoweredTarget& target) {
 }
 
 void CommandList::viewport(Rect area, float min_depth, float max_depth) {
-  if (min_depth > max_depth) [[unlikely]] {
-    return keep_error(fail(ErrorCode::unsupported, "Direct3D 12 takes no viewport whose depths run backwards"));
+  if (Status rising = rhi::check_depths_rise(*device_, min_depth, max_depth); !rising) [[unlikely]] {
+    return keep_error(std::move(rising));
   }
   const D3D12_VIEWPORT native = native_viewport(area, min_depth, max_depth);
   list_->RSSetViewports(1, &native);
@@ -310,11 +312,7 @@ void CommandList::timestamp(const rhi::Timestamps& timestamps, std::uint32_t ind
   }
   queries_ = &static_cast<const QueryHeaps&>(timestamps);
   queries_->write(*list_, queue_, index);
-  if (!stamps_.empty() && stamps_.back().end() == index) {
-    ++stamps_.back().count;
-  } else {
-    stamps_.push_back({index, 1});
-  }
+  rhi::add_to_runs(stamps_, index);
 }
 
 void CommandList::begin_label(std::string_view name) {

@@ -7,6 +7,7 @@
 #include "d3d12/convert.hpp"
 #include "graph/regions.hpp"
 #include "rhi/rules.hpp"
+#include "rhi/texels.hpp"
 
 namespace weft::d3d12 {
 namespace {
@@ -31,13 +32,6 @@ D3D12_TEXTURE_COPY_LOCATION location(const rhi::Buffer& buffer, const D3D12_PLAC
 
 D3D12_BOX box_of(Offset corner, Extent size) {
   return {corner.x, corner.y, corner.z, corner.x + size.width, corner.y + size.height, corner.z + size.depth};
-}
-
-/// Direct3D counts whole blocks, also where they reach beyond a mip's edge.
-Extent in_whole_blocks(const rhi::ImageRegion& texels) {
-  const std::uint32_t block = info(texels.image->desc().shape.format).block_size;
-  const Extent size = texels.region.size;
-  return {align_up(size.width, block), align_up(size.height, block), size.depth};
 }
 
 bool covers_mip(const rhi::ImageRegion& texels) {
@@ -125,7 +119,7 @@ void CommandList::copy_image(const rhi::ImageRegion& from, const rhi::ImageRegio
   if (!whole && (shape.samples > 1 || info(shape.format).depth)) {
     return keep_error(only_whole(to));
   }
-  const D3D12_BOX box = box_of(from.region.offset, in_whole_blocks(from));
+  const D3D12_BOX box = box_of(from.region.offset, rhi::in_whole_blocks(from));
   const Offset corner = to.region.offset;
   for (std::uint32_t plane = 0; plane < plane_count(shape); ++plane) {
     for (std::uint32_t i = 0; i < from.region.range.layer_count; ++i) {
@@ -162,7 +156,7 @@ void CommandList::copy_rows(rhi::BufferSpot rows, std::uint32_t row_bytes, const
   if (info(format).depth) {
     return keep_error(copy_depth(rows, row_bytes, texels, to_image));
   }
-  const Extent size = in_whole_blocks(texels);
+  const Extent size = rhi::in_whole_blocks(texels);
   const Offset corner = texels.region.offset;
   const std::uint64_t slice_bytes = std::uint64_t{row_bytes} * (size.height / info(format).block_size);
   const auto sweep = [&](bool overrun) {

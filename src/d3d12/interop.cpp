@@ -1,36 +1,17 @@
 // weft/d3d12.hpp: the ways between Weft's objects and the user's own Direct3D code.
 
+#include "runtime/interop.hpp"
+
 #include "d3d12/command_list.hpp"
 #include "d3d12/convert.hpp"
 #include "d3d12/queues.hpp"
-#include "runtime/native.hpp"
 
 namespace weft::d3d12 {
 namespace {
 
-Result<Device*> as_d3d12(rhi::Device& device) {
-  if (auto* own = dynamic_cast<Device*>(&device)) {
-    return own;
-  }
-  return fail(ErrorCode::unsupported, "weft/d3d12.hpp does not work on the executor '{}'", device.info().backend);
-}
-
 ID3D12Resource* handle_or_null(const rhi::Resource* resource) {
   const auto* backing = dynamic_cast<const Backing*>(resource);
   return backing != nullptr ? backing->handle() : nullptr;
-}
-
-/// Whether a callback's object is there and this executor's. If it is another's, the frame fails.
-bool is_own(Commands& commands, const rhi::Object* object, std::source_location where) {
-  if (object == nullptr) {
-    return false;
-  }
-  Result<Device*> device = as_d3d12(object->owner());
-  if (!device) {
-    device.error().where = where;
-    detail::fail_frame(commands, std::move(device.error()));
-  }
-  return device.has_value();
 }
 
 Usage image_usage(D3D12_RESOURCE_FLAGS flags) {
@@ -45,7 +26,7 @@ Usage image_usage(D3D12_RESOURCE_FLAGS flags) {
 }
 
 Result<std::unique_ptr<rhi::Image>> wrapped_image(const Gpu& gpu, ID3D12Resource* texture, const WrapOptions& options) {
-  WEFT_TRY_SET(Device* const device, as_d3d12(detail::device_of(gpu)));
+  WEFT_TRY_SET(Device* const device, detail::executor_of<Device>(detail::device_of(gpu)));
   const D3D12_RESOURCE_DESC desc = texture != nullptr ? texture->GetDesc() : D3D12_RESOURCE_DESC{};
   const bool volume = desc.Dimension == D3D12_RESOURCE_DIMENSION_TEXTURE3D;
   if (!volume && desc.Dimension != D3D12_RESOURCE_DIMENSION_TEXTURE2D) {
@@ -67,9 +48,7 @@ Result<std::unique_ptr<rhi::Image>> wrapped_image(const Gpu& gpu, ID3D12Resource
                          volume         ? ImageKind::volume
                          : options.cube ? ImageKind::cube
                                         : ImageKind::flat};
-  if (const Status valid = check_resource({.shape = shape}); !valid) {
-    return fail(valid.error().code, "it {}", valid.error().message);
-  }
+  WEFT_TRY(detail::check_wrapped(shape));
   // Depth can be sampled only if it is typeless.
   const bool typed_depth = info(format).depth && desc.Format != resource_format(format);
   const Usage usage = without(image_usage(desc.Flags), typed_depth ? Usage::sampled : Usage::none);
@@ -81,7 +60,7 @@ Result<std::unique_ptr<rhi::Image>> wrapped_image(const Gpu& gpu, ID3D12Resource
 }
 
 Result<std::unique_ptr<rhi::Buffer>> wrapped_buffer(const Gpu& gpu, ID3D12Resource* resource) {
-  WEFT_TRY_SET(Device* const device, as_d3d12(detail::device_of(gpu)));
+  WEFT_TRY_SET(Device* const device, detail::executor_of<Device>(detail::device_of(gpu)));
   const D3D12_RESOURCE_DESC desc = resource != nullptr ? resource->GetDesc() : D3D12_RESOURCE_DESC{};
   if (desc.Dimension != D3D12_RESOURCE_DIMENSION_BUFFER || desc.Width % 4 != 0) {
     return fail(ErrorCode::invalid_resource, "it is null, or not a buffer of whole words");
@@ -183,18 +162,16 @@ ID3D12Resource* resource(const LastingBuffer& buffer) { return handle_or_null(de
 ID3D12Resource* resource(const StaticBuffer& buffer) { return handle_or_null(detail::buffer_of(buffer.state())); }
 
 ID3D12GraphicsCommandList* command_list(Commands& commands) {
-  rhi::CommandList& list = detail::list_of(commands);
-  return is_own(commands, &list, {}) ? static_cast<CommandList&>(list).lend() : nullptr;
+  auto* list = static_cast<CommandList*>(detail::if_own<Device>(commands, &detail::list_of(commands)));
+  return list != nullptr ? list->lend() : nullptr;
 }
 
 ID3D12Resource* resource(Commands& commands, Image image, std::source_location where) {
-  const rhi::Image* found = detail::image_of(commands, image, where);
-  return is_own(commands, found, where) ? native(*found).handle() : nullptr;
+  return handle_or_null(detail::if_own<Device>(commands, detail::image_of(commands, image, where), where));
 }
 
 ID3D12Resource* resource(Commands& commands, Buffer buffer, std::source_location where) {
-  const rhi::Buffer* found = detail::buffer_of(commands, buffer, where);
-  return is_own(commands, found, where) ? native(*found).handle() : nullptr;
+  return handle_or_null(detail::if_own<Device>(commands, detail::buffer_of(commands, buffer, where), where));
 }
 
 Variant variant(Commands& commands) { return detail::variant_of(commands); }
@@ -202,7 +179,7 @@ Variant variant(Commands& commands) { return detail::variant_of(commands); }
 Status record(Frame& frame, const std::function<ID3D12GraphicsCommandList*(Queue)>& next,
               std::vector<Submission>& submissions, std::source_location where) {
   submissions.clear();
-  WEFT_TRY_SET(Device* const device, as_d3d12(detail::device_of(frame)));
+  WEFT_TRY_SET(Device* const device, detail::executor_of<Device>(detail::device_of(frame)));
   device->stop_checking();
   UserLists lists(*device, next);
   Result<std::span<const rhi::Submission>> recorded = detail::record_frame(frame, lists, where);

@@ -5,20 +5,11 @@
 
 #include "d3d12/check/raise.hpp"
 #include "d3d12/quirks.hpp"
+#include "rhi/refusals.hpp"
 #include "rhi/rules.hpp"
 
 namespace weft::d3d12 {
 namespace {
-
-Failure cannot_resolve(const Attachment& attachment, const Structure& frame) {
-  const std::string name = frame.resource_name(attachment.resource);
-  Error error = make_error(ErrorCode::unsupported, "Direct3D 12 cannot resolve '{}', since it holds integers", name);
-  const std::uint32_t pass = frame.pass_of(attachment.use);
-  error.pass = frame.pass_name(pass);
-  error.resource = name;
-  error.where = frame.pass_labels[pass].where;
-  return Failure(std::move(error));
-}
 
 Result<LoweredTarget> lower_target(const Attachment& attachment, const Structure& frame,
                                    std::span<rhi::Resource* const> resources) {
@@ -28,9 +19,7 @@ Result<LoweredTarget> lower_target(const Attachment& attachment, const Structure
                                           : rhi::target_view(image, attachment.range));
   LoweredTarget target{&native(*view), attachment.load == LoadOp::clear};
   if (attachment.resolve != no_index) {
-    if (info(image.desc().shape.format).scalar != Scalar::floating) {
-      return cannot_resolve(attachment, frame);
-    }
+    WEFT_TRY(rhi::check_averaged(image.owner(), frame, attachment));
     target.resolve = static_cast<const NativeImage*>(resources[attachment.resolve]);
     target.resolve_range = attachment.resolve_range;
     target.manual_source = any(frame.resources[attachment.resource].flags, ResourceFlags::manual);

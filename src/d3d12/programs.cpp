@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "d3d12/pipelines.hpp"
+#include "rhi/refusals.hpp"
 
 namespace weft::d3d12 {
 namespace {
@@ -122,30 +123,17 @@ void write_view(Device& device, const shader::Slot& slot, const rhi::Descriptor&
 }
 
 /// What Direct3D asks of a storage slot beyond what every executor does.
-Status check_storage(const Device& device, std::span<const shader::Slot* const> slots,
-                     std::span<const rhi::Descriptor> descriptors, std::size_t index) {
-  const shader::Slot& slot = *slots[index];
+Status check_storage(const Device& device, const shader::Slot& slot, const rhi::Descriptor& descriptor) {
   if (slot.kind == SlotKind::storage_image && slot.reads) {
-    const Format format = native(*descriptors[index].view).image().desc().shape.format;
+    const Format format = native(*descriptor.view).image().desc().shape.format;
     if (!device.loads_from_storage(format)) {
       return fail(ErrorCode::unsupported, "slot '{}' reads a storage image of {}, which this device can only write",
                   slot.names[0], info(format).name);
     }
   }
-  if (slot.kind != SlotKind::storage_buffer || !slot.writes) {
-    return {};
-  }
-  if (!native(*descriptors[index].buffer).allows_unordered()) {
+  if (slot.kind == SlotKind::storage_buffer && slot.writes && !native(*descriptor.buffer).allows_unordered()) {
     return fail(ErrorCode::invalid_access, "slot '{}' writes a buffer that does not allow unordered access",
                 slot.names[0]);
-  }
-  for (std::size_t other = 0; other < slots.size(); ++other) {
-    if (descriptors[other].buffer == descriptors[index].buffer && !slots[other]->writes) {
-      return fail(ErrorCode::unsupported,
-                  "slot '{}' writes the buffer that '{}' only reads, and no state of Direct3D 12 allows both: read it "
-                  "through the first",
-                  slot.names[0], slots[other]->names[0]);
-    }
   }
   return {};
 }
@@ -197,10 +185,8 @@ Result<std::unique_ptr<rhi::Sampler>> Device::create_sampler(const weft::Sampler
 
 Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& program, std::uint32_t index,
                                                          std::span<const rhi::Descriptor> descriptors) {
-  std::vector<const shader::Slot*> slots;
-  for (const shader::Slot& slot : static_cast<const NativeProgram&>(program).source->slots) {
-    slots.insert(slots.end(), slot.group == index ? slot.count : 0, &slot);
-  }
+  const auto slots = rhi::element_slots(*static_cast<const NativeProgram&>(program).source, index);
+  WEFT_TRY(rhi::check_written_buffers(*this, slots, descriptors));
   auto group = std::make_unique<NativeGroup>(*this);
   if (const auto views = std::ranges::count_if(slots, [](const shader::Slot* slot) { return has_view(*slot); })) {
     WEFT_TRY_SET(group->views, heaps_.views.allocate(static_cast<std::uint32_t>(views)));
@@ -214,7 +200,7 @@ Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& pro
     if (has_sampler(slot)) {
       samplers.push_back(static_cast<const NativeSampler&>(*descriptors[i].sampler).desc);
     }
-    WEFT_TRY(check_storage(*this, slots, descriptors, i));
+    WEFT_TRY(check_storage(*this, slot, descriptors[i]));
     if (has_view(slot)) {
       write_view(*this, slot, descriptors[i], group->views.cpu(views++));
     } else if (slot.dynamic) {

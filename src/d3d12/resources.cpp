@@ -1,8 +1,7 @@
 #include "d3d12/resources.hpp"
 
-#include <bit>
-
 #include "d3d12/convert.hpp"
+#include "rhi/refusals.hpp"
 
 namespace weft::d3d12 {
 namespace {
@@ -31,32 +30,12 @@ class NativeHeap final : public rhi::Memory {
   Counted memory;
 };
 
-/// What the device lacks for this image, or nothing.
-std::string_view lack(const Device& device, const rhi::ImageDesc& desc) {
-  const ImageShape& shape = desc.shape;
-  const FormatInfo& texel = info(shape.format);
-  const FormatSupport support = device.support(shape.format);
-  const bool volume = shape.kind == ImageKind::volume;
-  const std::uint32_t longest = volume ? D3D12_REQ_TEXTURE3D_U_V_OR_W_DIMENSION : D3D12_REQ_TEXTURE2D_U_OR_V_DIMENSION;
-  if (desc.usage == Usage::none || !contains(without(support.usage, Usage::vertex), desc.usage) ||
-      (volume && texel.depth)) {
-    return "that kind and usage";
-  }
-  if (std::max({shape.size.width, shape.size.height, shape.size.depth}) > longest ||
-      packed_bytes(shape) > most_resource_bytes || shape.size.width % texel.block_size != 0 ||
-      shape.size.height % texel.block_size != 0) {
-    return "that size";
-  }
-  if (shape.samples > 1 && (!std::has_single_bit(shape.samples) || (support.samples & shape.samples) == 0 ||
-                            any(desc.usage, Usage::storage))) {
-    return "that many samples";
-  }
-  return {};
-}
+constexpr rhi::ImageLimits image_limits{D3D12_REQ_TEXTURE2D_U_OR_V_DIMENSION, D3D12_REQ_TEXTURE3D_U_V_OR_W_DIMENSION,
+                                        D3D12_REQ_TEXTURE2D_ARRAY_AXIS_DIMENSION, most_resource_bytes};
 
 Result<D3D12_RESOURCE_DESC> image_desc(const Device& device, const rhi::ImageDesc& desc) {
   const ImageShape& shape = desc.shape;
-  if (const std::string_view lacking = lack(device, desc); !lacking.empty()) {
+  if (const std::string_view lacking = rhi::image_lack(device, image_limits, shape, desc.usage); !lacking.empty()) {
     return fail(ErrorCode::unsupported, "this device has no {} images with {}", info(shape.format).name, lacking);
   }
   const bool volume = shape.kind == ImageKind::volume;

@@ -1,7 +1,8 @@
+#include "runtime/interop.hpp"
+
 #include <list>
 #include <optional>
 
-#include "runtime/native.hpp"
 #include "vulkan/command_list.hpp"
 #include "vulkan/convert.hpp"
 #include "vulkan/features.hpp"
@@ -17,29 +18,10 @@ namespace {
 /// Null for another executor's.
 Device* as_vulkan(rhi::Device& device) { return dynamic_cast<Device*>(&device); }
 
-Failure not_vulkan(const rhi::Device& device) {
-  return fail(ErrorCode::unsupported, "weft/vulkan.hpp does not work on the executor '{}'", device.info().backend);
-}
-
 /// The handle of a resource that may be null or another executor's.
 template <class Resource>
 auto handle_or_null(const Resource* resource) -> decltype(handle_of(*resource)) {
   return resource != nullptr && as_vulkan(resource->owner()) != nullptr ? handle_of(*resource) : VK_NULL_HANDLE;
-}
-
-void fail_frame(Commands& commands, Error error, std::source_location where) {
-  error.where = where;
-  detail::fail_frame(commands, std::move(error));
-}
-
-/// `resource`, or null and a failed frame if it is another executor's.
-template <class Resource>
-Resource* checked(Commands& commands, Resource* resource, std::source_location where) {
-  if (resource != nullptr && as_vulkan(resource->owner()) == nullptr) {
-    fail_frame(commands, not_vulkan(resource->owner()).value(), where);
-    return nullptr;
-  }
-  return resource;
 }
 
 /// Whether all of Weft's queues may use the user's resource without an ownership transfer.
@@ -74,9 +56,7 @@ Result<rhi::ImageDesc> describe(const Device& device, const VkImageCreateInfo& i
                          static_cast<std::uint16_t>(info.samples),
                          format,
                          kind};
-  if (const Status valid = check_resource({.shape = shape}); !valid) {
-    return fail(valid.error().code, "it {}", valid.error().message);
-  }
+  WEFT_TRY(detail::check_wrapped(shape));
   WEFT_TRY_SET(const bool shared, is_shared(device, info));
   // With extended usage, an image has some of its uses only in views of other formats.
   return rhi::ImageDesc{shape, usage_of_image(info.usage) & device.support(format).usage, shared};
@@ -92,10 +72,7 @@ template <class Native, class Handle, class Info>
 Result<std::unique_ptr<Native>> borrow(rhi::Device& owner, Handle handle, const Info& info,
                                        std::function<void()> release) {
   const auto attempt = [&]() -> Result<std::unique_ptr<Native>> {
-    Device* device = as_vulkan(owner);
-    if (device == nullptr) {
-      return not_vulkan(owner);
-    }
+    WEFT_TRY_SET(Device* const device, detail::executor_of<Device>(owner));
     WEFT_TRY_SET(const auto desc, describe(*device, info));
     if (handle == VK_NULL_HANDLE || desc.usage == Usage::none) {
       return fail(ErrorCode::invalid_resource, "it has no handle, or no usage that Weft knows");
@@ -217,30 +194,31 @@ VkBuffer buffer(const LastingBuffer& buffer) { return handle_or_null(detail::buf
 VkBuffer buffer(const StaticBuffer& buffer) { return handle_or_null(detail::buffer_of(buffer.state())); }
 
 VkCommandBuffer command_buffer(Commands& commands) {
-  auto* list = static_cast<CommandList*>(checked(commands, &detail::list_of(commands), {}));
+  auto* list = static_cast<CommandList*>(detail::if_own<Device>(commands, &detail::list_of(commands)));
   return list != nullptr ? list->lend() : VK_NULL_HANDLE;
 }
 
 VkImage image(Commands& commands, Image image, std::source_location where) {
-  const rhi::Image* found = checked(commands, detail::image_of(commands, image, where), where);
+  const rhi::Image* found = detail::if_own<Device>(commands, detail::image_of(commands, image, where), where);
   return found != nullptr ? handle_of(*found) : VK_NULL_HANDLE;
 }
 
 VkImageView view(Commands& commands, Image image, Range range, std::source_location where) {
-  rhi::Image* found = checked(commands, detail::image_of(commands, image, where), where);
+  rhi::Image* found = detail::if_own<Device>(commands, detail::image_of(commands, image, where), where);
   if (found == nullptr) {
     return VK_NULL_HANDLE;
   }
   Result<const rhi::View*> made = shader_view(*found, range);
   if (!made) {
-    fail_frame(commands, std::move(made.error()), where);
+    made.error().where = where;
+    detail::fail_frame(commands, std::move(made.error()));
     return VK_NULL_HANDLE;
   }
   return handle_of(**made);
 }
 
 VkBuffer buffer(Commands& commands, Buffer buffer, std::source_location where) {
-  const rhi::Buffer* found = checked(commands, detail::buffer_of(commands, buffer, where), where);
+  const rhi::Buffer* found = detail::if_own<Device>(commands, detail::buffer_of(commands, buffer, where), where);
   return found != nullptr ? handle_of(*found) : VK_NULL_HANDLE;
 }
 
@@ -248,11 +226,8 @@ RenderingFormats rendering_formats(Commands& commands) { return rendering_format
 
 Status record(Frame& frame, const std::function<VkCommandBuffer(Queue)>& next, std::vector<Submission>& submissions,
               std::source_location where) {
-  rhi::Device& owner = detail::device_of(frame);
-  if (as_vulkan(owner) == nullptr) {
-    return not_vulkan(owner);
-  }
-  UserLists lists(*as_vulkan(owner), next);
+  WEFT_TRY_SET(Device* const device, detail::executor_of<Device>(detail::device_of(frame)));
+  UserLists lists(*device, next);
   Result<std::span<const rhi::Submission>> recorded = detail::record_frame(frame, lists, where);
   submissions.resize(recorded ? recorded->size() : 0);
   for (std::size_t i = 0; i < submissions.size(); ++i) {

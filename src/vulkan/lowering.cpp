@@ -1,6 +1,7 @@
 #include "vulkan/lowering.hpp"
 
 #include "rhi/drivers.hpp"
+#include "rhi/refusals.hpp"
 #include "rhi/rules.hpp"
 #include "vulkan/convert.hpp"
 #include "vulkan/resources.hpp"
@@ -38,14 +39,10 @@ Status check_resolve(const Attachment& attachment, const Structure& frame, const
   if (attachment.resolve == no_index || attachment.resolve_range.first_layer == 0 || !rhi::is_lavapipe_22(device)) {
     return {};
   }
-  const std::string name = frame.resource_name(attachment.resolve);
-  Error error = make_error(ErrorCode::unsupported, "{} resolves only into layer 0, so not into layer {} of '{}'",
-                           device.driver, attachment.resolve_range.first_layer, name);
-  const std::uint32_t pass = frame.pass_of(attachment.use);
-  error.pass = frame.pass_name(pass);
-  error.resource = name;
-  error.where = frame.pass_labels[pass].where;
-  return Failure(std::move(error));
+  return rhi::in_attachment(
+      make_error(ErrorCode::unsupported, "{} resolves only into layer 0, so not into layer {} of '{}'", device.driver,
+                 attachment.resolve_range.first_layer, frame.resource_name(attachment.resolve)),
+      frame, attachment, attachment.resolve);
 }
 
 }  // namespace

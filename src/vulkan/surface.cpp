@@ -1,3 +1,4 @@
+#include "rhi/refusals.hpp"
 #include "vulkan/convert.hpp"
 #include "vulkan/declarations.hpp"
 #include "vulkan/swapchain.hpp"
@@ -48,11 +49,7 @@ Status NativeSurface::create(const weft::Surface& window) {
   using Kind = weft::Surface::Kind;
   const Device& device = device_of(*this);
   const Functions& vk = device.vk();
-  const bool needs_display = window.kind == Kind::xlib || window.kind == Kind::wayland;
-  if (window.kind == Kind::none || window.kind > Kind::native || window.window == 0 ||
-      (needs_display && window.display == nullptr)) {
-    return fail(ErrorCode::invalid_call, "the surface names no window");
-  }
+  WEFT_TRY(rhi::check_names_window(window));
   if (!device.facts().swapchains) {
     return fail(ErrorCode::unsupported, "this device cannot present: it lacks {}", VK_KHR_SWAPCHAIN_EXTENSION_NAME);
   }
