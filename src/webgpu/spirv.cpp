@@ -124,7 +124,7 @@ Status give_format(Binary& binary, Instruction& variable, Format format) {
 /// After this, every image and sampler is a variable of its own, which is only ever loaded.
 Result<Binary> flatten(const Binary& binary) {
   for (const Instruction& chain : binary.functions()) {
-    if ((chain.op != spv::OpAccessChain && chain.op != spv::OpInBoundsAccessChain) || chain.ids.size() < 2) {
+    if (!is_chain(chain) || chain.ids.size() < 2) {
       continue;
     }
     const Instruction& base = binary.definition(chain.ids[0]);
@@ -204,6 +204,38 @@ Status reshape(Binary& binary, const shader::Program& program, const Fits& fits)
       split_combined(binary, variable, *element->first);
     } else if (slot->kind == SlotKind::storage_image && slot->storage_format == Format::undefined) {
       WEFT_TRY(give_format(binary, variable, fit.storage_format));
+    }
+  }
+  return {};
+}
+
+/// Whether a pointer is to one component of a vector.
+bool points_into_vector(const Binary& binary, const Instruction& pointer) {
+  if (pointer.op == spv::OpCopyObject || (is_chain(pointer) && pointer.ids.size() == 1)) {
+    return points_into_vector(binary, binary.definition(pointer.ids[0]));
+  }
+  if (!is_chain(pointer)) {
+    return false;
+  }
+  const Id base_pointer = binary.definition(pointer.ids[0]).type;
+  const Instruction* type = &binary.definition(binary.definition(base_pointer).operands[1]);
+  for (const Id index : std::span(pointer.ids).subspan(1, pointer.ids.size() - 2)) {
+    type = &binary.definition(type->operands[type->op == spv::OpTypeStruct ? binary.constant(index).value_or(0) : 0]);
+  }
+  return type->op == spv::OpTypeVector;
+}
+
+/// wgpu aborts on a vector of atomics, which WebGPU does not have, and loses the old value of a compare-and-swap.
+Status check_atomics(const Binary& binary) {
+  for (const Instruction& access : binary.functions()) {
+    const bool atomic =
+        (access.op >= spv::OpAtomicLoad && access.op <= spv::OpAtomicXor) || access.op == spv::OpAtomicFAddEXT;
+    if (atomic && points_into_vector(binary, binary.definition(access.ids[0]))) {
+      return fail(ErrorCode::unsupported, "on WebGPU, a component of a vector cannot be atomic: make it an array");
+    }
+    const auto swaps = [&](Id id) { return binary.definition(id).op == spv::OpAtomicCompareExchange; };
+    if (std::ranges::any_of(access.ids, swaps)) {
+      return fail(ErrorCode::unsupported, "on WebGPU, a shader cannot use what an atomic compare-and-swap returns");
     }
   }
   return {};
@@ -302,6 +334,7 @@ std::vector<Tail> tails_of(const shader::Program& program) {
 
 Result<shader::Words> adapt(const shader::Module& module, const shader::Program& program, const Fits& fits) {
   WEFT_TRY_SET(Binary binary, Binary::parse(module.spirv));
+  WEFT_TRY(check_atomics(binary));
   const bool gives_length = std::ranges::any_of(fits, [](Fit fit) { return fit.length.has_value(); });
   if (renumber(binary, program) || measures_arrays(binary) || gives_length) {
     WEFT_TRY_SET(binary, flatten(binary));

@@ -96,8 +96,7 @@ class Splitter {
     };
     std::set<Id> pointers{variable_};
     for (Instruction& chain : binary_.instructions()) {
-      if ((chain.op == spv::OpAccessChain || chain.op == spv::OpInBoundsAccessChain) &&
-          pointers.contains(chain.operands[0])) {
+      if (is_chain(chain) && pointers.contains(chain.operands[0])) {
         chain.type = private_pointer(chain.type);
         pointers.insert(chain.result);
       }

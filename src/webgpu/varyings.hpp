@@ -5,6 +5,10 @@
 
 namespace weft::webgpu {
 
+inline bool is_chain(const shader::Instruction& instruction) {
+  return instruction.op == spv::OpAccessChain || instruction.op == spv::OpInBoundsAccessChain;
+}
+
 /// WebGPU passes only scalars and vectors into and out of a stage, and wants a fragment's outputs as wide as their
 /// targets. Any other input or output becomes a private variable, which the entry point fills from such pieces as it
 /// begins, or copies to them as it returns.

@@ -244,7 +244,7 @@ TEST_F(Interop, ShadersAreBuiltOrRefused) {
     uniform sampler2D several[2];
     uniform usampler2DArray ids; uniform texture2DMS samples; layout(r32f) uniform image2DArray both;
     layout(rgba8) uniform readonly image3D voxels; layout(rgba8) uniform writeonly imageCube faces;
-    struct Item { mat3 m; uint a[2]; }; uniform Small { mat2 two; }; uniform Rows { layout(row_major) mat4x3 rows; };
+    struct Item { mat3 m; uint a[2]; uvec2 pair; }; uniform Small { mat2 two; }; uniform Rows { layout(row_major) mat4x3 rows; };
     buffer Data { uint n; int i; Item items[]; };
     in vec2 uv; out vec4 o;
     uint find(uint k) { for (uint j = 0; j < 4; ++j) { switch (k) { case 0: case 1: continue; case 2: ++k; default: return j; } } return 9; }
@@ -260,11 +260,14 @@ TEST_F(Interop, ShadersAreBuiltOrRefused) {
        true},
       {"o = vec4(textureQueryLevels(volume), textureSize(cascades, 1));", true},
       {"imageStore(both, at, imageLoad(both, at) + imageLoad(voxels, imageSize(voxels)));", true},
-      {"o.x = atomicAdd(n, 1) + atomicMin(i, 2) + atomicCompSwap(items[0].a[1], 1, 2) + atomicExchange(n, 3);", true},
+      {"o.x = atomicAdd(n, 1) + atomicMin(i, 2) + atomicExchange(n, 3); atomicCompSwap(items[0].a[1], 1, 2);", true},
       {"Item item = items[u]; item.m = inverse(transpose(item.m)); items[items.length() - 1] = item;", true},
       {"o = vec4(bitCount(u), findMSB(u), bitfieldExtract(u, 1, 2), bitfieldReverse(u)) + find(u);", true},
       {"o = unpackUnorm4x8(packHalf2x16(uv)) + fwidth(v) + dFdxFine(v) + mod(v, 2) + ldexp(v, at.xyzz);", true},
       {"o = mix(v, -v, isnan(v)) + refract(v, v, 1) + determinant(outerProduct(v, v)) + float(gl_FrontFacing);", true},
+      {"o.x = atomicAdd(items[u].pair.y, 1);", false},
+      {"o.x = atomicMax(items[0].pair[u], 1);", false},
+      {"o.x = 1 + atomicCompSwap(items[0].a[1], 1, 2);", false},
       {"o.xyz = rows * v;", false},
       {"o = texture(several[u], uv);", false},
       {"o.x = modf(v.x, f) + frexp(v.y, e) + f + e;", false},
@@ -277,7 +280,13 @@ TEST_F(Interop, ShadersAreBuiltOrRefused) {
       {"o.x = gl_SampleID + gl_PrimitiveID; gl_SampleMask[0] = 1;", false},
   };
   for (const auto& [body, needed] : bodies) {
-    const Status status = gpu().pipeline({.fragment = Shader::glsl(head + body + "}")}).status();
+    // wgpu writes the driver's shader only as it makes a pipeline.
+    const Pipeline pipeline = gpu().pipeline({.fragment = Shader::glsl(head + body + "}")});
+    Frame frame = gpu().frame();
+    Image target = canvas(frame);
+    frame.raster("choose", {.color = {{target, clear()}}, .side_effect = true}, {},
+                 [&](Draw& draw) { draw.pipeline(pipeline); });
+    const Status status = frame.submit();
     EXPECT_TRUE(needed || status ? is_ok(status) : fails_with(status, ErrorCode::unsupported, {"WebGPU"})) << body;
   }
 }
