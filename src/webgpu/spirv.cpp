@@ -91,8 +91,12 @@ void for_each_load(Binary& binary, Id variable, Change change) {
   }
 }
 
-void split_combined(Binary& binary, Instruction& variable, Place place) {
-  const Id image_type = binary.element_type(variable).operands[0];
+void split_combined(Binary& binary, Instruction& variable, Place place, bool compared) {
+  // A shadow sampler that is only measured is bound like any other.
+  constexpr std::size_t depth_operand = 2;
+  shader::Words image = binary.definition(binary.element_type(variable).operands[0]).operands;
+  image[depth_operand] = compared ? 1 : 0;
+  const Id image_type = binary.type_id(spv::OpTypeImage, image);
   const Id sampler_type = binary.type_id(spv::OpTypeSampler, {});
   const Id sampler = binary.add_global(
       spv::OpVariable, binary.type_id(spv::OpTypePointer, {spv::StorageClassUniformConstant, sampler_type}),
@@ -201,7 +205,7 @@ Status reshape(Binary& binary, const shader::Program& program, const Fits& fits)
     }
     const auto& [slot, fit] = element->second;
     if (slot->kind == SlotKind::combined) {
-      split_combined(binary, variable, *element->first);
+      split_combined(binary, variable, *element->first, slot->comparison);
     } else if (slot->kind == SlotKind::storage_image && slot->storage_format == Format::undefined) {
       WEFT_TRY(give_format(binary, variable, fit.storage_format));
     }
