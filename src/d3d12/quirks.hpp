@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <mutex>
 #include <vector>
@@ -21,7 +22,7 @@ struct Quirks {
   static constexpr std::uint32_t view_descriptors = 1'000'000;
   static constexpr std::uint32_t table_textures = 16'384;
   /// `D3D12_QUERY_HEAP_TYPE_COPY_QUEUE_TIMESTAMP`, which not every header has.
-  static constexpr auto copy_queue_timestamps = static_cast<D3D12_QUERY_HEAP_TYPE>(5);
+  static constexpr auto copy_queue_timestamps = std::bit_cast<D3D12_QUERY_HEAP_TYPE>(5);
 
   /// Appends what the runtime must be given in place of `change`.
   static void substitute(const Change& change, bool /*buffer*/, Queue /*queue*/, std::vector<Change>& changes) {
