@@ -122,6 +122,7 @@ std::string first_error(std::string_view messages, std::string_view hlsl) {
       return fmt::format("{}\n    {}", message.substr(text + 2),
                          line.substr(std::min(line.find_first_not_of(' '), line.size())));
     }
+    return std::string(message.substr(text + 2));
   }
   return std::string(messages.substr(0, messages.find_last_not_of('\n') + 1));
 }

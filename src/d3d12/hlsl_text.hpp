@@ -45,7 +45,7 @@ inline constexpr std::uint32_t first_free_register = 8;
 /// What a compiler is told that its input is called.
 inline constexpr const char* source_name = "hlsl";
 
-/// A compiler's first error, and the line of `hlsl` that it names.
+/// A compiler's first error, and the line of `hlsl` that it names, if there is one.
 std::string first_error(std::string_view messages, std::string_view hlsl);
 
 }  // namespace weft::d3d12

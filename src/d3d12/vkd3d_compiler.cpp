@@ -54,8 +54,9 @@ class Compiler final : public HlslCompiler {
     const int result = compile_(&info, &code, &words);
     const std::unique_ptr<char, PFN_vkd3d_shader_free_messages> messages(words, free_messages_);
     if (result < 0) {
+      // No line is quoted: it also counts those of the intrinsic functions that it has expanded.
       return fail(ErrorCode::shader_compilation, "{}",
-                  messages ? first_error(messages.get(), hlsl) : "it gave no reason");
+                  messages ? first_error(messages.get(), {}) : "it gave no reason");
     }
     const Code owner(&code, free_code_);
     return filled(code, placeholders);

@@ -94,7 +94,7 @@ TEST_F(Translating, ErrorsNameTheStageAndTheConstruct) {
       translate(
           {.fragment = Shader::glsl(
                "uniform sampler2D map; out vec2 lod; void main() { lod = textureQueryLod(map, gl_FragCoord.xy); }")}),
-      ErrorCode::shader_compilation, {"the witness", "fragment", "w_map.CalculateLevelOfDetail("}));
+      ErrorCode::shader_compilation, {"the witness", "fragment", "CalculateLevelOfDetail"}));
 }
 
 TEST(FirstError, QuotesTheLineThatMicrosoftsCompilerNames) {
