@@ -82,4 +82,12 @@ void show_image(weft::Gpu& gpu, weft::Frame& frame, weft::Image shadow_map, weft
   ui.draw(frame, screen, *ImGui::GetDrawData());
 }
 
+// docs/d3d12-shaders.md
+
+void own_bytecode(weft::Gpu& gpu, const std::string& compiled_by_dxc) {
+  weft::Shader shader("blur.hlsl");
+  shader.bytecode = compiled_by_dxc;
+  weft::Kernel blur = gpu.kernel(shader);
+}
+
 }  // namespace fragments
