@@ -2,23 +2,34 @@
 
 namespace weft::d3d12 {
 
+namespace {
+
+/// It waits for the vertex input stage for constants, which a compute queue lacks.
+States for_queue(States states, Queue queue) {
+  constexpr States constants = D3D12_RESOURCE_STATE_VERTEX_AND_CONSTANT_BUFFER;
+  const bool replaced = queue == Queue::compute && (states & constants) != 0;
+  return replaced ? (states & ~constants) | D3D12_RESOURCE_STATE_NON_PIXEL_SHADER_RESOURCE : states;
+}
+
+}  // namespace
+
 // vkd3d makes one Vulkan barrier of each transition, from nothing but its two states. It ignores aliasing barriers,
 // promotes no image, and does not order writes in one state. It does accept a transition that changes nothing.
 void Quirks::substitute(const Change& change, bool buffer, Queue queue, std::vector<Change>& changes) {
-  Change transition = change;
-  transition.kind = Change::Kind::transition;
-  if (change.kind == Change::Kind::in_order) {
-    changes.push_back(transition);
+  const auto transition = [&](States before, States after) {
+    changes.push_back({Change::Kind::transition, change.resource, for_queue(before, queue), for_queue(after, queue),
+                       change.subresource});
+  };
+  if (change.kind == Change::Kind::transition || change.kind == Change::Kind::in_order) {
+    transition(change.before, change.after);
   } else if (change.kind == Change::Kind::activate && buffer) {
-    // A tour of the states waits for whatever the memory's last owner did.
+    // A tour of the states has either kind of write wait for whatever the memory's last owner did.
     constexpr States copied = D3D12_RESOURCE_STATE_COPY_DEST;
     const States stored = queue == Queue::transfer ? copied : D3D12_RESOURCE_STATE_UNORDERED_ACCESS;
-    transition.before = D3D12_RESOURCE_STATE_GENERIC_READ & supported_states(queue);
-    for (const States next : {copied, stored, copied, stored}) {
-      transition.after = next;
-      changes.push_back(transition);
-      transition.before = transition.after;
-    }
+    transition(D3D12_RESOURCE_STATE_GENERIC_READ & supported_states(queue), copied);
+    transition(copied, stored);
+    transition(stored, copied);
+    transition(copied, stored);
   } else if (change.kind != Change::Kind::release) {
     changes.push_back(change);
   }

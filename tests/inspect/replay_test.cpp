@@ -65,6 +65,9 @@ class Replays : public GpuTest {
     return checksum(sketch) != before;
   }
 
+  /// Its validation follows states, so it sees what a tampered plan does.
+  void expect_complaints_on_d3d12() { EXPECT_EQ(take_messages().empty(), gpu().info().backend != "d3d12"); }
+
   /// The checksum under a plan that `tamper` has changed behind the verifier's back.
   std::uint64_t tampered(const Sketch& sketch, const std::function<void(Plan&)>& tamper) {
     return checksum(sketch, {.plan = serial_plan, .verify = false, .on_plan = [&](const Structure&, const Plan& plan) {
@@ -251,6 +254,7 @@ TEST_F(Replays, ChangeWhenADependencyIsDropped) {
               right)
         << first;
   }
+  expect_complaints_on_d3d12();
 }
 
 TEST_F(Replays, ChangeWhenTwoLiveResourcesOverlap) {
@@ -275,6 +279,7 @@ TEST_F(Replays, ChangeWhenTwoLiveResourcesOverlap) {
     });
     EXPECT_NE(found, checksum(sketch)) << (images ? "images" : "buffers");
   }
+  expect_complaints_on_d3d12();
 }
 
 TEST_F(Replays, CarryImportsFromFrameToFrameUntilReset) {

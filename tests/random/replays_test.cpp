@@ -171,7 +171,7 @@ TEST_F(RandomReplays, GiveItThroughChangingFramesAndOptions) {
 // Lowering needs no objects, so it gets as many frames as the planner.
 TEST_F(RandomReplays, HaveSafeNativeBarriers) {
   const std::unique_ptr<rhi::LoweredPlan> lowered = detail::device_of(gpu()).create_lowered_plan();
-  const DeviceModel& real = gpu().graph().device_model();
+  DeviceModel& real = gpu().graph().device_model();
   Planner planner;
   Plan plan;
   check(3000, {}, [&](Trial& trial) -> Result<std::string> {
@@ -179,11 +179,13 @@ TEST_F(RandomReplays, HaveSafeNativeBarriers) {
     trial.device.ownership_transfers &= real.ownership_transfers &&
                                         (real.compute_queue || !trial.device.compute_queue) &&
                                         (real.transfer_queue || !trial.device.transfer_queue);
+    // Direct3D 12's rules cover alignments and heap classes too, which only the real device's plans keep.
+    DeviceModel& device = real.shared_image_states ? trial.device : real;
     const Declared declared(trial.sketch);
-    WEFT_TRY(planner.plan(declared.structure(), trial.device, trial.options, plan));
+    WEFT_TRY(planner.plan(declared.structure(), device, trial.options, plan));
     WEFT_TRY(lowered->lower(declared.structure(), plan, {}));
     WEFT_TRY_SET(const Plan native, lowered->raise(declared.structure(), plan));
-    const std::vector<Violation> violations = verify(declared.structure(), trial.device, native);
+    const std::vector<Violation> violations = verify(declared.structure(), device, native);
     return violations.empty() ? "" : fmt::format("{}: {}", to_string(violations[0].kind), violations[0].message);
   });
 }
