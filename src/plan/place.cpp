@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::uint32_t coarse_attempts = 8;
 constexpr std::uint32_t fine_attempts = 40;
+constexpr std::uint32_t most_spare_attempts = 4;
 
 /// Asks again for the footprints that the schedule changes.
 Status update_footprints(Workspace& work) {
@@ -74,12 +75,13 @@ std::uint32_t stack_class(Workspace& work, PlaceScratch& scratch, std::uint64_t 
 }
 
 Skyline::Goal goal_for(const Workspace& work, std::uint32_t blocks, Effort effort, std::uint32_t attempts) {
-  // An attempt costs little beside the other phases where many passes or touches have few blocks.
-  const std::uint32_t share =
-      effort == Effort::brief ? work.touch_count / blocks : count_of(work.order) / blocks / 4 + 3;
-  const std::uint32_t spare = std::clamp(share, 3U, 7U) - 3;
-  return {work.step_count, work.runs, work.device->max_heap_bytes, effort == Effort::brief ? 1 + spare : attempts,
-          spare};
+  // Another attempt costs little beside the other phases where many passes have few blocks. `small`, which alone is
+  // brief, has more time, and most of it goes by touches.
+  const bool brief = effort == Effort::brief;
+  const std::uint32_t affordable =
+      brief ? std::max(work.touch_count / blocks, 3U) - 3 : count_of(work.order) / blocks / 8;
+  const std::uint32_t spare = std::min(affordable, most_spare_attempts);
+  return {work.step_count, work.runs, work.device->max_heap_bytes, brief ? 1 + spare : attempts, spare};
 }
 
 /// Packs blocks of up to `most_bytes`, and gives the sum of the classes' peaks.

@@ -22,7 +22,7 @@ struct PlaceScratch {
   Skyline skyline;
 };
 
-/// How hard to try to come near the peak of live bytes.
+/// How hard to try to come near the peak of live bytes. `brief` is for a caller that has another schedule to try.
 enum class Effort : std::uint8_t { brief, usual };
 
 /// Gives each transient its final usage, its heap and its offset, from `lifetimes`. It can run again for others.

@@ -14,6 +14,9 @@ constexpr std::int64_t looks_per_block = 32;
 
 constexpr std::uint32_t most_attempts_without_gain = 16;
 
+/// What spare attempts aim for.
+constexpr std::uint64_t nearly(std::uint64_t peak) { return peak + peak / 1000; }
+
 /// What even an empty step weighs, so that of two idle blocks the longer-lived wins.
 constexpr double least_weight = 1e-6;
 
@@ -342,6 +345,7 @@ void Skyline::learn(std::uint64_t excess) {
 
 /// Goes on from a first attempt that took `bytes`, and ends with the best.
 void Skyline::try_again(std::uint64_t peak, std::uint64_t bytes) {
+  // A caller that comes back for more attempts gets other ones.
   random_.seed(goal_.most_attempts);
   std::uint64_t least = ~std::uint64_t{0};
   for (std::uint32_t count = 1, last_gain = 0;; ++count) {
@@ -353,7 +357,7 @@ void Skyline::try_again(std::uint64_t peak, std::uint64_t bytes) {
       best_.handovers.assign(handovers_->begin() + first_handover_, handovers_->end());
     }
     const bool spare = count <= goal_.spare_attempts;
-    const std::uint64_t limit = spare ? peak + peak / 1000 : tolerable(peak);
+    const std::uint64_t limit = spare ? nearly(peak) : tolerable(peak);
     if (least <= limit || count == goal_.most_attempts || count == last_gain + most_attempts_without_gain) {
       break;
     }
@@ -387,7 +391,7 @@ std::uint64_t Skyline::pack(std::span<Block> blocks, std::uint32_t first_number,
   room(links_, candidates_.size());
   const std::uint64_t peak = survey();
   const std::uint64_t bytes = attempt(peak, false);
-  if (goal.most_attempts > 1 && bytes > (goal.spare_attempts > 0 ? peak + peak / 1000 : tolerable(peak))) {
+  if (goal.most_attempts > 1 && bytes > (goal.spare_attempts > 0 ? nearly(peak) : tolerable(peak))) {
     try_again(peak, bytes);
   }
   return peak;
