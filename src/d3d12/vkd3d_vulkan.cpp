@@ -78,6 +78,12 @@ VKAPI_ATTR VkResult VKAPI_CALL create_render_pass(VkDevice device, const VkRende
     depth = *std::exchange(subpass.pDepthStencilAttachment, &depth);
     depth.layout = one_for_depth(depth.layout);
   }
+  // After a pipeline of a subpass without colour attachments, lavapipe 26 blends all targets like the first.
+  constexpr VkAttachmentReference unused{VK_ATTACHMENT_UNUSED};
+  if (subpass.colorAttachmentCount == 0) {
+    subpass.colorAttachmentCount = 1;
+    subpass.pColorAttachments = &unused;
+  }
   VkRenderPassCreateInfo mended = *info;
   mended.pSubpasses = &subpass;
   mended.pAttachments = attachments.data();

@@ -140,6 +140,19 @@ TEST_F(D3d12Commands, EachOfManyIndirectDrawsHasItsOwnBases) {
   EXPECT_EQ(drawn(indexed, true, 1), (Words{0, 0, 0, 11}));
 }
 
+TEST_F(D3d12Commands, TargetsBlendEachInItsOwnWayAfterAPassOfDepthAlone) {
+  const Pipeline both =
+      fragment("layout(location = 1) out vec4 second; void main() { color = second = vec4(0, 1, 0, 1); }",
+               {.blend = {blend::opaque, blend::additive}});
+  Frame frame = gpu().frame();
+  Image depth = frame.image("depth", {Format::d32_float});
+  Image first = frame.image("first", rgba8(1, 1));
+  Image second = filled(frame, "second", rgba8(1, 1), Words{red});
+  frame.draw("depth", {.depth = {depth, clear_depth()}}, box(), {{"box", Box{.depth = 0}}}, {.count = 6});
+  frame.draw("both", {.color = {{first, clear()}, second}, .depth = read_only(depth)}, both, {}, {.count = 3});
+  EXPECT_EQ(run(frame, second), Words{red | green});
+}
+
 TEST_F(D3d12Commands, ImagesGoFromQueueToQueue) {
   configure([](GraphOptions& options) { options.plan.force_async = true; });
   const Kernel next = kernel(
