@@ -1,5 +1,7 @@
 #include "d3d12/vkd3d_vulkan.hpp"
 
+#include <array>
+#include <memory_resource>
 #include <utility>
 #include <vector>
 
@@ -29,6 +31,12 @@ const Loader& loader() {
   return functions;
 }
 
+/// Stack memory for mended arrays. It makes render passes and pools in every frame.
+struct Room {
+  std::array<std::byte, 512> bytes{};
+  std::pmr::monotonic_buffer_resource memory{bytes.data(), bytes.size()};
+};
+
 /// It takes a depth target's layout from whether the pipeline writes, and not from the target's state, although a
 /// pipeline that only tests may draw to a writable one. So all layouts of depth targets become one.
 VkImageLayout one_for_depth(VkImageLayout layout) {
@@ -39,17 +47,21 @@ VkImageLayout one_for_depth(VkImageLayout layout) {
   return of_depth ? VK_IMAGE_LAYOUT_GENERAL : layout;
 }
 
-/// It has at most one image in a call.
+[[gnu::noinline]] void depth_barrier(VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after,
+                                     VkDependencyFlags flags, VkImageMemoryBarrier image) {
+  image.oldLayout = one_for_depth(image.oldLayout);
+  image.newLayout = one_for_depth(image.newLayout);
+  loader().pipeline_barrier(commands, before, after, flags, 0, nullptr, 0, nullptr, 1, &image);
+}
+
+/// An image is always alone in its call.
 VKAPI_ATTR void VKAPI_CALL pipeline_barrier(VkCommandBuffer commands, VkPipelineStageFlags before,
                                             VkPipelineStageFlags after, VkDependencyFlags flags,
                                             std::uint32_t global_count, const VkMemoryBarrier* globals,
                                             std::uint32_t buffer_count, const VkBufferMemoryBarrier* buffers,
                                             std::uint32_t image_count, const VkImageMemoryBarrier* images) {
-  VkImageMemoryBarrier mended{};
-  if (image_count == 1) {
-    mended = *std::exchange(images, &mended);
-    mended.oldLayout = one_for_depth(mended.oldLayout);
-    mended.newLayout = one_for_depth(mended.newLayout);
+  if (image_count == 1 && (images->subresourceRange.aspectMask & VK_IMAGE_ASPECT_COLOR_BIT) == 0) [[unlikely]] {
+    return depth_barrier(commands, before, after, flags, *images);
   }
   loader().pipeline_barrier(commands, before, after, flags, global_count, globals, buffer_count, buffers, image_count,
                             images);
@@ -58,7 +70,9 @@ VKAPI_ATTR void VKAPI_CALL pipeline_barrier(VkCommandBuffer commands, VkPipeline
 /// It stores depth and stencil that are read-only, which is a write that races with shaders' reads.
 VKAPI_ATTR VkResult VKAPI_CALL create_render_pass(VkDevice device, const VkRenderPassCreateInfo* info,
                                                   const VkAllocationCallbacks* allocator, VkRenderPass* pass) {
-  std::vector attachments(info->pAttachments, info->pAttachments + info->attachmentCount);
+  Room room;
+  std::pmr::vector<VkAttachmentDescription> attachments(info->pAttachments, info->pAttachments + info->attachmentCount,
+                                                        &room.memory);
   for (VkAttachmentDescription& attachment : attachments) {
     const VkImageLayout layout = attachment.initialLayout;
     const bool both = layout == VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL;
@@ -103,7 +117,8 @@ VKAPI_ATTR VkResult VKAPI_CALL create_image_view(VkDevice device, const VkImageV
 /// To clear a storage image, it takes a set from a pool that has no such descriptors.
 VKAPI_ATTR VkResult VKAPI_CALL create_descriptor_pool(VkDevice device, const VkDescriptorPoolCreateInfo* info,
                                                       const VkAllocationCallbacks* allocator, VkDescriptorPool* pool) {
-  std::vector sizes(info->pPoolSizes, info->pPoolSizes + info->poolSizeCount);
+  Room room;
+  std::pmr::vector<VkDescriptorPoolSize> sizes(info->pPoolSizes, info->pPoolSizes + info->poolSizeCount, &room.memory);
   sizes.push_back({VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, info->maxSets});
   VkDescriptorPoolCreateInfo mended = *info;
   mended.poolSizeCount = info->poolSizeCount + 1;

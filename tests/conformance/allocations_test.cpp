@@ -9,7 +9,11 @@ namespace {
 
 class WarmFrames : public Conformance {
  protected:
-  [[nodiscard]] GpuOptions options() const override { return {.backend = "null"}; }
+  /// WEFT_TEST_COUNT_ON names another executor, whose validation must then be off.
+  [[nodiscard]] GpuOptions options() const override {
+    const char* other = std::getenv("WEFT_TEST_COUNT_ON");
+    return {.backend = other != nullptr ? other : "null"};
+  }
 
   /// The allocations in 200 frames, after some to warm up.
   template <class Declare>

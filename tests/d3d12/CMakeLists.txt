@@ -11,6 +11,7 @@ weft_test(d3d12 SOURCES commands_test.cpp interop_test.cpp LIBRARIES test_confor
 foreach(suite conformance conformance-threads pipeline pipeline-builds replay random-replays)
   weft_test_variant(${suite} d3d12 WEFT_BACKEND=d3d12)
 endforeach()
+weft_test_variant(allocations d3d12 WEFT_TEST_COUNT_ON=d3d12 WEFT_TEST_NO_VALIDATION=1)
 if(WEFT_PROGRAMS)
   weft_test_variant(examples d3d12 WEFT_BACKEND=d3d12 GTEST_FILTER=*Headless*)
 endif()
