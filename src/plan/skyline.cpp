@@ -234,7 +234,8 @@ template <bool forks>
     for (; (forks ? at = skip_unordered(at, left, right) : at)->steps.first < end_step && --looks_left > 0;
          at = at->next) {
       at->rank = count;
-      if (at->steps.last < end_step && !(forks && right != edge_ && goal_.runs[end_step].has_before(at->steps.last)) &&
+      const bool ends_beside = forks && right != edge_ && goal_.runs[end_step].has_before(at->steps.last);
+      if (at->steps.last < end_step && !ends_beside &&
           (!near_limit || align_up(base, at->block->alignment) + at->block->bytes <= goal_.max_heap_bytes)) {
         candidates[count++].node = at;
         if (hasty_) {
