@@ -190,7 +190,7 @@ Status record(Frame& frame, const std::function<ID3D12GraphicsCommandList*(Queue
         Submission{.queue = given.queue, .list = list.handle(), .signal = fence_value(given.signal)});
     std::ranges::transform(given.waits, submission.waits.begin(), fence_value);
   }
-  const Status prepared = device->prepare(Queue::graphics);
+  Status prepared = device->prepare(Queue::graphics);
   lists.give_back(submissions.empty() ? FenceValue{} : submissions.back().signal);
   return recorded.and_then([&](auto) { return prepared; });
 }
