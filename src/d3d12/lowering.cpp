@@ -54,7 +54,7 @@ void NativeBarriers::append(std::span<const Change> changes, std::span<const Bac
     substitutes_.clear();
     Quirks::substitute(change, object != nullptr && object->is_buffer(), queue, substitutes_);
     for (const Change& given : substitutes_) {
-      append(given, object);
+      append(given, given.resource != no_index ? object : nullptr);
     }
   }
 }

@@ -30,6 +30,9 @@ void Quirks::substitute(const Change& change, bool buffer, Queue queue, std::vec
     transition(copied, stored);
     transition(stored, copied);
     transition(copied, stored);
+  } else if (change.kind == Change::Kind::unordered && !buffer) {
+    // One that names an image takes all its subresources to be in the state for unordered access.
+    changes.push_back({Change::Kind::unordered});
   } else if (change.kind != Change::Kind::release) {
     changes.push_back(change);
   }

@@ -47,11 +47,17 @@ VkImageLayout one_for_depth(VkImageLayout layout) {
   return of_depth ? VK_IMAGE_LAYOUT_GENERAL : layout;
 }
 
-[[gnu::noinline]] void depth_barrier(VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after,
-                                     VkDependencyFlags flags, VkImageMemoryBarrier image) {
+/// It takes the common state for the host's stage alone, which no wait for another queue reaches.
+VkPipelineStageFlags beyond_host(VkPipelineStageFlags stages) {
+  return stages == VK_PIPELINE_STAGE_HOST_BIT ? stages | VK_PIPELINE_STAGE_ALL_COMMANDS_BIT : stages;
+}
+
+[[gnu::noinline]] void mend_barrier(VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after,
+                                    VkDependencyFlags flags, VkImageMemoryBarrier image) {
   image.oldLayout = one_for_depth(image.oldLayout);
   image.newLayout = one_for_depth(image.newLayout);
-  loader().pipeline_barrier(commands, before, after, flags, 0, nullptr, 0, nullptr, 1, &image);
+  loader().pipeline_barrier(commands, beyond_host(before), beyond_host(after), flags, 0, nullptr, 0, nullptr, 1,
+                            &image);
 }
 
 /// An image is always alone in its call.
@@ -60,11 +66,18 @@ VKAPI_ATTR void VKAPI_CALL pipeline_barrier(VkCommandBuffer commands, VkPipeline
                                             std::uint32_t global_count, const VkMemoryBarrier* globals,
                                             std::uint32_t buffer_count, const VkBufferMemoryBarrier* buffers,
                                             std::uint32_t image_count, const VkImageMemoryBarrier* images) {
-  if (image_count == 1 && (images->subresourceRange.aspectMask & VK_IMAGE_ASPECT_COLOR_BIT) == 0) [[unlikely]] {
-    return depth_barrier(commands, before, after, flags, *images);
+  if (image_count == 1 && ((images->subresourceRange.aspectMask & VK_IMAGE_ASPECT_COLOR_BIT) == 0 ||
+                           ((before | after) & VK_PIPELINE_STAGE_HOST_BIT) != 0)) [[unlikely]] {
+    return mend_barrier(commands, before, after, flags, *images);
   }
   loader().pipeline_barrier(commands, before, after, flags, global_count, globals, buffer_count, buffers, image_count,
                             images);
+}
+
+/// It gives up the contents of the depth or the stencil if the pipeline does not test it.
+void keep_unused(VkAttachmentLoadOp& load, VkAttachmentStoreOp& store) {
+  load = load == VK_ATTACHMENT_LOAD_OP_DONT_CARE ? VK_ATTACHMENT_LOAD_OP_LOAD : load;
+  store = store == VK_ATTACHMENT_STORE_OP_DONT_CARE ? VK_ATTACHMENT_STORE_OP_NONE : store;
 }
 
 /// It stores depth and stencil that are read-only, which is a write that races with shaders' reads.
@@ -81,6 +94,10 @@ VKAPI_ATTR VkResult VKAPI_CALL create_render_pass(VkDevice device, const VkRende
     }
     if (both || layout == VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL) {
       attachment.stencilStoreOp = VK_ATTACHMENT_STORE_OP_NONE;
+    }
+    if (one_for_depth(layout) != layout) {
+      keep_unused(attachment.loadOp, attachment.storeOp);
+      keep_unused(attachment.stencilLoadOp, attachment.stencilStoreOp);
     }
     attachment.initialLayout = one_for_depth(layout);
     attachment.finalLayout = one_for_depth(attachment.finalLayout);

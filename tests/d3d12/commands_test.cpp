@@ -145,12 +145,24 @@ TEST_F(D3d12Commands, TargetsBlendEachInItsOwnWayAfterAPassOfDepthAlone) {
       fragment("layout(location = 1) out vec4 second; void main() { color = second = vec4(0, 1, 0, 1); }",
                {.blend = {blend::opaque, blend::additive}});
   Frame frame = gpu().frame();
-  Image depth = frame.image("depth", {Format::d32_float});
+  // Nothing tests the stencil, which must be left alone.
+  Image depth = frame.image("depth", {Format::d32_float_s8_uint});
   Image first = frame.image("first", rgba8(1, 1));
   Image second = filled(frame, "second", rgba8(1, 1), Words{red});
   frame.draw("depth", {.depth = {depth, clear_depth()}}, box(), {{"box", Box{.depth = 0}}}, {.count = 6});
   frame.draw("both", {.color = {{first, clear()}, second}, .depth = read_only(depth)}, both, {}, {.count = 3});
   EXPECT_EQ(run(frame, second), Words{red | green});
+}
+
+TEST_F(D3d12Commands, OneLayerIsStoredToTwiceWhileAnotherIsATarget) {
+  const Kernel raise = kernel(R"(layout(r32ui) uniform uimage2D result;
+    void main() { imageStore(result, ivec2(0), imageLoad(result, ivec2(0)) + 1u); })");
+  Frame frame = gpu().frame();
+  Image image = frame.image("image", {Format::r32_uint, {1, 1}, 1, 2});
+  frame.raster("clear", {.color = {{image, clear_integer(5)}}});
+  frame.dispatch("first", raise, {{"result", update(image, layer(0))}}, threads(1));
+  frame.dispatch("second", raise, {{"result", update(image, layer(0))}}, threads(1));
+  EXPECT_EQ(run(frame, image), (Words{7, 5}));
 }
 
 TEST_F(D3d12Commands, ImagesGoFromQueueToQueue) {
