@@ -296,11 +296,13 @@ void CommandList::copy_to_buffer(const rhi::ImageRegion& from, rhi::BufferSpot t
 }
 
 void CommandList::clear_buffer(const rhi::Buffer& buffer, std::uint32_t value) {
-  note(Transfers(device_of(*this), encoder()).clear(use(native(buffer)), value));
+  use(native(buffer));
+  note(Transfers(device_of(*this), encoder()).clear(native(buffer), value));
 }
 
 void CommandList::clear_image(const rhi::Image& image, Range range, const rhi::ClearValue& value) {
-  note(Transfers(device_of(*this), encoder()).clear(use(native(image)), range, value));
+  use(native(image));
+  note(Transfers(device_of(*this), encoder()).clear(native(image), range, value));
 }
 
 void CommandList::timestamp(const rhi::Timestamps& timestamps, std::uint32_t index) {

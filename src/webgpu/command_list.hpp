@@ -59,12 +59,10 @@ class CommandList final : public rhi::CommandList {
   /// Null outside a scope.
   WGPURenderPassEncoder render_pass() { return render_.direct(); }
   /// Every resource that a command names goes through this.
-  template <class Native>
-  const Native& use(const Native& resource) {
+  void use(const Tracked& resource) {
     if (resource.is_guest()) [[unlikely]] {
       add_guest(resource);
     }
-    return resource;
   }
 
   [[nodiscard]] bool ended() const { return state_ == State::ended; }
@@ -94,7 +92,10 @@ class CommandList final : public rhi::CommandList {
   void bind_unusual_group(std::uint32_t index);
   void set_group(std::uint32_t index, const Group& group, WGPUBindGroup handle, std::span<const std::uint32_t> offsets);
   void set_constants(const void* bytes);
-  WGPUBuffer handle_of(const rhi::Buffer& buffer) { return use(native(buffer)).handle(); }
+  WGPUBuffer handle_of(const rhi::Buffer& buffer) {
+    use(native(buffer));
+    return native(buffer).handle();
+  }
   void add_guest(const Tracked& guest);
   /// Keeps the first error for `end`.
   bool note(Status status);

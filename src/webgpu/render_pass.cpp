@@ -48,8 +48,11 @@ void RenderPass::end() {
     const auto length = static_cast<std::size_t>(next_ - past_->commands.data());
     if (std::exchange(past_->length, length) != length || !same_) {
       changed();
-    } else if (past_->repeats <= longest_rest && ++past_->repeats == repeats_before_bundle && length != 0) {
-      past_->bundle = make_bundle();
+    } else if (past_->repeats <= longest_rest) {
+      ++past_->repeats;
+      if (past_->repeats == repeats_before_bundle && length != 0) {
+        past_->bundle = make_bundle();
+      }
     }
     if (WGPURenderBundle bundle = past_->bundle.get()) {
       wgpuRenderPassEncoderExecuteBundles(pass_.get(), 1, &bundle);

@@ -15,7 +15,7 @@ bool fits(const Device& device, const ImageShape& shape, Usage usage) {
   const rhi::ImageLimits most{limits.maxTextureDimension2D, limits.maxTextureDimension3D, limits.maxTextureArrayLayers};
   const bool volume = shape.kind == ImageKind::volume;
   return rhi::image_lack(device, most, shape, usage).empty() && (shape.samples == 1 || shape.layers == 1) &&
-         !(volume && (info(shape.format).block_size > 1 || any(usage, Usage::color)));
+         (!volume || (info(shape.format).block_size == 1 && !any(usage, Usage::color)));
 }
 
 /// What a resource adds to the memory that Weft has allocated.
