@@ -164,14 +164,14 @@ Status check_resource(const shader::Program& program, const Bytecode& bytecode, 
 }
 
 bool is_given(const shader::Program& program, const Parameter& input) {
-  return input.system_value != 0 || std::ranges::any_of(program.inputs, [&](const shader::Location& given) {
-           for (std::uint32_t i = 0; i < given.locations; ++i) {
-             if (input.semantic == fmt::format("{}{}", input_semantic, given.location + i)) {
-               return true;
-             }
-           }
-           return false;
-         });
+  for (const shader::Location& given : program.inputs) {
+    for (std::uint32_t i = 0; i < given.locations; ++i) {
+      if (input.semantic == fmt::format("{}{}", input_semantic, given.location + i)) {
+        return true;
+      }
+    }
+  }
+  return input.system_value != 0;
 }
 
 /// An error's message goes on from "the bytecode".

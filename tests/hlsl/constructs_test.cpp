@@ -144,8 +144,8 @@ TEST_F(Constructs, FunctionsOfFloats) {
                     "reflect(v, normalize(w))",
                     "refract(normalize(v), normalize(w), 0.7)",
                     "faceforward(v, w, v.wzyx)",
-                    "isnan(uintBitsToFloat(0x7F7FFFFDu + u)), isinf(uintBitsToFloat(0x7F7FFFFDu + u)), any(lessThan(v, "
-                    "vec4(-1))), all(lessThan(v, w))"});
+                    "isnan(uintBitsToFloat(0x7F7FFFFDu + u)), isinf(uintBitsToFloat(0x7F7FFFFDu + u)), 0, 0",
+                    "any(lessThan(v, vec4(-1))), all(lessThan(v, w)), 0, 0"});
 }
 
 TEST_F(Constructs, FunctionsOfIntegers) {
