@@ -120,7 +120,9 @@ Status CommandList::clear_storage(const NativeImage& image, Range level, const r
   const auto kind = shape.kind == ImageKind::volume ? shader::ViewKind::volume : shader::ViewKind::flat_array;
   WEFT_TRY_SET(const NativeView* view, view_of(image, {level, kind, Usage::storage}));
   WEFT_TRY_SET(const DescriptorHeap::Run* place, next_clear_view());
-  view->write(place->cpu());
+  if (Quirks::clears_through_both) {
+    view->write(place->cpu());
+  }
   view->write(clear_view_copy_.cpu());
   if (info(shape.format).scalar == Scalar::floating) {
     list_->ClearUnorderedAccessViewFloat(place->gpu(), clear_view_copy_.cpu(), image.handle(),
@@ -134,7 +136,9 @@ Status CommandList::clear_storage(const NativeImage& image, Range level, const r
 
 Status CommandList::clear_storage(const NativeBuffer& buffer, std::uint32_t value) {
   WEFT_TRY_SET(const DescriptorHeap::Run* place, next_clear_view());
-  write_raw_view(*device_, {&buffer}, buffer.desc().bytes, true, place->cpu());
+  if (Quirks::clears_through_both) {
+    write_raw_view(*device_, {&buffer}, buffer.desc().bytes, true, place->cpu());
+  }
   write_raw_view(*device_, {&buffer}, buffer.desc().bytes, true, clear_view_copy_.cpu());
   const rhi::ClearValue words{value, value, value, value};
   transition(buffer, copying, unordered);

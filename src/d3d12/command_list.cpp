@@ -56,6 +56,7 @@ void CommandList::wrap(ID3D12GraphicsCommandList& list) {
 
 void CommandList::restart() {
   bound_ = {};
+  binds_views_ = false;
   poisoned_step_ = no_index;
   resolved_ = nullptr;
   status_ = {};
@@ -213,6 +214,7 @@ void CommandList::bind_group(std::uint32_t index, const rhi::Group& group, std::
               : list_->SetGraphicsRootDescriptorTable(parameter, table);
     }
   };
+  binds_views_ |= place.views != no_parameter;
   bind_table(place.views, arguments.views);
   bind_table(place.samplers, arguments.samplers);
   for (std::uint32_t i = 0; i < offsets.size(); ++i) {

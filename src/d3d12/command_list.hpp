@@ -33,6 +33,7 @@ class CommandList final : public rhi::CommandList {
   [[nodiscard]] ID3D12GraphicsCommandList* handle() const { return list_; }
   /// The handle, for commands of the user's that may bind anything.
   ID3D12GraphicsCommandList* lend();
+  [[nodiscard]] bool binds_views() const { return binds_views_; }
   /// Says that it is submitted. A plan leaves its imports in the states that they were brought into for it.
   void commit() const {
     for (const auto& [image, state] : bridged_) {
@@ -144,6 +145,7 @@ class CommandList final : public rhi::CommandList {
   Queue queue_;
   bool traced_;
   bool open_ = false;
+  bool binds_views_ = false;
   bool source_is_written_ = false;
   bool short_strips_ = false;  ///< The indices last bound for strips have 16 bits.
   /// The step whose retirements, activations and discards came early, ahead of the poison.

@@ -186,6 +186,9 @@ Status record(Frame& frame, const std::function<ID3D12GraphicsCommandList*(Queue
   for (const rhi::Submission& given : recorded.value_or(std::span<const rhi::Submission>{})) {
     const auto& list = static_cast<const CommandList&>(*given.lists[0]);
     list.commit();
+    if (list.binds_views()) {
+      device->quirks().meet_tables();
+    }
     Submission& submission = submissions.emplace_back(
         Submission{.queue = given.queue, .list = list.handle(), .signal = fence_value(given.signal)});
     std::ranges::transform(given.waits, submission.waits.begin(), fence_value);

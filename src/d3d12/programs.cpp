@@ -110,6 +110,8 @@ class RootBuilder {
 void write_view(Device& device, const shader::Slot& slot, const rhi::Descriptor& descriptor,
                 D3D12_CPU_DESCRIPTOR_HANDLE place) {
   const rhi::BufferSpot spot{descriptor.buffer, descriptor.offset};
+  device.quirks().meet_described(
+      *(spot.buffer != nullptr ? native(*spot.buffer).handle() : native(*descriptor.view).image().handle()));
   if (slot.kind == SlotKind::uniform_buffer) {
     const D3D12_CONSTANT_BUFFER_VIEW_DESC view{
         address_of(spot),

@@ -92,9 +92,15 @@ Status Device::submit(const rhi::Submission& submission) {
   WEFT_TRY(prepare(submission.queue));
   // All in one call, since buffers decay after each.
   submitted_.clear();
+  bool binds_views = false;
   for (const rhi::CommandList* list : submission.lists) {
-    static_cast<const CommandList*>(list)->commit();
-    submitted_.push_back(static_cast<const CommandList*>(list)->handle());
+    const auto& own = static_cast<const CommandList&>(*list);
+    own.commit();
+    binds_views |= own.binds_views();
+    submitted_.push_back(own.handle());
+  }
+  if (binds_views) {
+    quirks_.meet_tables();
   }
   if (!submitted_.empty()) {
     queue.handle->ExecuteCommandLists(count_of(submitted_), submitted_.data());

@@ -18,6 +18,8 @@ namespace weft::d3d12 {
 struct Quirks {
   /// Whether `ExecuteIndirect` takes no root arguments, so that each record needs a call of its own.
   static constexpr bool plain_indirect_only = false;
+  /// Whether a clear of a UAV reads the descriptor that shaders see, beside the other.
+  static constexpr bool clears_through_both = true;
   /// In the heap that shaders see. Every tier allows a million.
   static constexpr std::uint32_t view_descriptors = 1'000'000;
   static constexpr std::uint32_t table_textures = 16'384;
@@ -31,6 +33,10 @@ struct Quirks {
 
   /// Called for each image that is made, with the state that it is in. Any thread may call it.
   static Status meet_image(ID3D12Device& /*device*/, ID3D12Resource& /*image*/, States /*state*/) { return {}; }
+  /// Called for each resource that a group gets a descriptor of. Any thread may call it.
+  static void meet_described(ID3D12Resource& /*resource*/) {}
+  /// Called ahead of each submission that binds a table of views.
+  static void meet_tables() {}
   /// Called ahead of each submission, the user's too.
   static Status prepare(ID3D12Device& /*device*/, ID3D12CommandQueue& /*graphics*/, ID3D12CommandQueue& /*queue*/) {
     return {};
@@ -42,6 +48,7 @@ struct Quirks {
 class Quirks {
  public:
   static constexpr bool plain_indirect_only = true;
+  static constexpr bool clears_through_both = false;
   /// Its heaps are Vulkan descriptor sets, one for each type of descriptor, which take far more memory.
   static constexpr std::uint32_t view_descriptors = 32'768;
   static constexpr std::uint32_t table_textures = 2'048;
@@ -50,6 +57,8 @@ class Quirks {
   static void substitute(const Change& change, bool buffer, Queue queue, std::vector<Change>& changes);
 
   Status meet_image(ID3D12Device& device, ID3D12Resource& image, States state);
+  void meet_described(ID3D12Resource& resource);
+  void meet_tables();
   Status prepare(ID3D12Device& device, ID3D12CommandQueue& graphics, ID3D12CommandQueue& queue);
 
  private:
@@ -60,6 +69,8 @@ class Quirks {
   /// Of each of `new_images_`. It exists while there are any.
   OwnList first_uses_;
   std::vector<Com<ID3D12Resource> > new_images_;
+  /// Those described since the last submission with a table, and those described before it.
+  std::array<std::vector<Com<ID3D12Resource> >, 2> described_;
   /// One for each type of queue, and the value that it was last given.
   std::array<std::pair<Com<ID3D12Fence>, std::uint64_t>, D3D12_COMMAND_LIST_TYPE_COPY + 1> fences_;
 };

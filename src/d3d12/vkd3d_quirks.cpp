@@ -51,6 +51,19 @@ Status Quirks::meet_image(ID3D12Device& device, ID3D12Resource& image, States st
   return {};
 }
 
+// It reads a new descriptor's resource at the next submission with a table, even if the frame that needed it has
+// failed.
+void Quirks::meet_described(ID3D12Resource& resource) {
+  const std::lock_guard lock(mutex_);
+  described_[0].push_back(share(resource));
+}
+
+void Quirks::meet_tables() {
+  const std::lock_guard lock(mutex_);
+  described_[1].clear();
+  std::swap(described_[0], described_[1]);
+}
+
 Result<FenceValue> Quirks::mark(ID3D12Device& device, ID3D12CommandQueue& queue) {
   auto& [fence, value] = fences_[queue.GetDesc().Type];
   if (!fence) {

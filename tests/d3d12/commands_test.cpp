@@ -228,9 +228,9 @@ TEST_F(D3d12Commands, AFullDescriptorHeapIsAnErrorAndReturnedRunsAreCutUp) {
   ASSERT_OK(heap.create(*d3d12::handles(gpu()).device, D3D12_DESCRIPTOR_HEAP_TYPE_SAMPLER, 8, true));
   std::vector<d3d12::DescriptorHeap::Run> runs;
   EXPECT_OK(heap.allocate(7));
-  std::vector<std::uint64_t> places;
-  for (int i = 0; i < 8; ++i) {
-    places.push_back(runs.emplace_back(heap.allocate(1).value()).gpu().ptr);
+  std::array<std::uint64_t, 8> places{};
+  for (std::uint64_t& place : places) {
+    place = runs.emplace_back(heap.allocate(1).value()).gpu().ptr;
   }
   std::ranges::sort(places);
   EXPECT_EQ(std::ranges::adjacent_find(places), places.end());
