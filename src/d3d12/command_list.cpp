@@ -196,6 +196,10 @@ void CommandList::bind_signature(ID3D12RootSignature* signature, bool compute) {
 void CommandList::bind_pipeline(const rhi::Pipeline& pipeline) {
   pipeline_ = &static_cast<const NativePipeline&>(pipeline);
   bind_heaps();
+  if (Quirks::mixes_root_arguments &&
+      std::exchange(bound_.compute, pipeline_->layout.compute) != pipeline_->layout.compute) {
+    bind_signature(nullptr, pipeline_->layout.compute);
+  }
   bind_signature(pipeline_->layout.signature, pipeline_->layout.compute);
   list_->SetPipelineState(pipeline_->state.get());
   if (!pipeline_->layout.compute && std::exchange(bound_.topology, pipeline_->topology) != pipeline_->topology) {

@@ -83,6 +83,7 @@ class CommandList final : public rhi::CommandList {
   /// What is bound, so that it is not bound again.
   struct Bound {
     bool heaps = false;
+    bool compute = false;                              ///< The last pipeline was a kernel.
     std::array<ID3D12RootSignature*, 2> signatures{};  ///< For graphics and for compute.
     D3D12_PRIMITIVE_TOPOLOGY topology = D3D_PRIMITIVE_TOPOLOGY_UNDEFINED;
     /// What the current pipeline's system values are, if they were given as numbers.

@@ -33,13 +33,13 @@ void main(uint3 id : SV_DispatchThreadID) {
   }
 })";
 
+/// It lies in a buffer, so that the draw's root constants stay as they are on any runtime.
 struct Job {
   D3D12_GPU_VIRTUAL_ADDRESS address;
   std::uint32_t stride;
   std::uint32_t draws;
   std::uint32_t counted;
 };
-constexpr std::uint32_t job_words = 5;
 
 D3D12_INDIRECT_ARGUMENT_DESC draw_argument(bool indexed) {
   return {indexed ? D3D12_INDIRECT_ARGUMENT_TYPE_DRAW_INDEXED : D3D12_INDIRECT_ARGUMENT_TYPE_DRAW};
@@ -96,11 +96,11 @@ Result<ID3D12CommandSignature*> IndirectCalls::addressed_draws(const NativeProgr
 Result<const IndirectCalls::Kernel*> IndirectCalls::kernel() {
   const std::lock_guard lock(mutex_);
   if (!kernel_.state) {
-    std::array<D3D12_ROOT_PARAMETER, 4> parameters{{{D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS},
+    std::array<D3D12_ROOT_PARAMETER, 4> parameters{{{D3D12_ROOT_PARAMETER_TYPE_CBV},
                                                     {D3D12_ROOT_PARAMETER_TYPE_SRV},
                                                     {D3D12_ROOT_PARAMETER_TYPE_SRV},
                                                     {D3D12_ROOT_PARAMETER_TYPE_UAV}}};
-    parameters[0].Constants = {.Num32BitValues = job_words};
+    parameters[0].Descriptor = {0};
     parameters[1].Descriptor = {0};
     parameters[2].Descriptor = {1};
     parameters[3].Descriptor = {0};
@@ -146,9 +146,11 @@ Status CommandList::draw_with_bases(bool indexed, rhi::BufferSpot records, std::
   WEFT_TRY_SET(const IndirectCalls::Kernel* kernel, calls.kernel());
   WEFT_TRY_SET(const NativeBuffer* addressed, scratch(draws * stride, D3D12_RESOURCE_STATE_UNORDERED_ACCESS));
   const Job job{address_of(records), record_bytes(indexed), draws, count.buffer != nullptr ? 1U : 0U};
+  WEFT_TRY_SET(const detail::Ring::Piece staged, uploads_.allocate(sizeof(job)));
+  std::memcpy(staged.memory, &job, sizeof(job));
   bind_signature(kernel->signature.get(), true);
   list_->SetPipelineState(kernel->state.get());
-  list_->SetComputeRoot32BitConstants(0, job_words, &job, 0);
+  list_->SetComputeRootConstantBufferView(0, address_of({staged.buffer, staged.offset}));
   list_->SetComputeRootShaderResourceView(1, job.address);
   list_->SetComputeRootShaderResourceView(2, count.buffer != nullptr ? address_of(count) : calls.zeros());
   list_->SetComputeRootUnorderedAccessView(3, addressed->address);

@@ -20,6 +20,8 @@ struct Quirks {
   static constexpr bool plain_indirect_only = false;
   /// Whether a clear of a UAV reads the descriptor that shaders see, beside the other.
   static constexpr bool clears_through_both = true;
+  /// Whether draws and dispatches spoil each other's tables, until the root signature is unbound and bound again.
+  static constexpr bool mixes_root_arguments = false;
   /// In the heap that shaders see. Every tier allows a million.
   static constexpr std::uint32_t view_descriptors = 1'000'000;
   static constexpr std::uint32_t table_textures = 16'384;
@@ -49,6 +51,7 @@ class Quirks {
  public:
   static constexpr bool plain_indirect_only = true;
   static constexpr bool clears_through_both = false;
+  static constexpr bool mixes_root_arguments = true;
   /// Its heaps are Vulkan descriptor sets, one for each type of descriptor, which take far more memory.
   static constexpr std::uint32_t view_descriptors = 32'768;
   static constexpr std::uint32_t table_textures = 2'048;

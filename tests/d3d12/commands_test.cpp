@@ -117,15 +117,15 @@ TEST_F(D3d12Commands, LargeResourcesAreClearedToTheirEnds) {
 TEST_F(D3d12Commands, EachOfManyIndirectDrawsHasItsOwnBases) {
   // Each vertex is a point in the column of its instance, with its index for a colour.
   const Pipeline points = gpu().pipeline({.vertex = glsl(R"(
-      layout(location = 0) flat out uint index;
-      void main() { index = gl_VertexIndex; gl_PointSize = 1; gl_Position = vec4(gl_InstanceIndex * 0.5 - 0.75, 0, 0, 1); })"),
+      layout(location = 0) flat out uint index; layout(push_constant) uniform Constants { uint one; };
+      void main() { index = one * gl_VertexIndex; gl_PointSize = 1; gl_Position = vec4(gl_InstanceIndex * 0.5 - 0.75, 0, 0, 1); })"),
                                           .fragment = glsl(R"(
       layout(location = 0) flat in uint index; layout(location = 0) out uint color; void main() { color = index; })"),
                                           .topology = Topology::points});
   const auto drawn = [&](Bytes records, bool indexed, std::uint32_t count) {
     Frame frame = gpu().frame();
     Image target = frame.image("target", {Format::r32_uint, {4, 1}});
-    frame.draw("points", {.color = {{target, clear()}}}, points, {},
+    frame.draw("points", {.color = {{target, clear()}}}, points, {{"one", 1U}},
                {.indices = indexed ? frame.data(Words{1, 2}) : BufferRef{},
                 .indirect = filled(frame, "records", records),
                 .draws = 3,
@@ -163,6 +163,18 @@ TEST_F(D3d12Commands, OneLayerIsStoredToTwiceWhileAnotherIsATarget) {
   frame.dispatch("first", raise, {{"result", update(image, layer(0))}}, threads(1));
   frame.dispatch("second", raise, {{"result", update(image, layer(0))}}, threads(1));
   EXPECT_EQ(run(frame, image), (Words{7, 5}));
+}
+
+TEST_F(D3d12Commands, AKernelKeepsItsBindingsAcrossADraw) {
+  configure([](GraphOptions& options) { options.plan.schedule = Schedule::declared; });
+  const Kernel appender = append();
+  Frame frame = gpu().frame();
+  Buffer digits = filled(frame, "digits", Words{1});
+  Image color = frame.import(gpu().image("color", rgba8(1, 1)));
+  frame.dispatch("before", appender, {{"result", digits}, {"digit", 2U}}, threads(1));
+  frame.fullscreen("between", paint(), color, {{"tint", Vec4{1, 1, 1, 1}}});
+  frame.dispatch("after", appender, {{"result", digits}, {"digit", 3U}}, threads(1));
+  EXPECT_EQ(run(frame, digits), Words{123});
 }
 
 TEST_F(D3d12Commands, ImagesGoFromQueueToQueue) {
