@@ -1,13 +1,15 @@
 #pragma once
 
+#include <utility>
+
 #include "weft/error.hpp"
 
 namespace weft {
 
-/// For what runs in every frame. GCC fills the room for an error with zeros in a new `Status`, but not in a copy.
+/// For what runs in every frame. GCC fills the room for an error with zeros in a new `Status`, but not in a moved one.
 inline Status success() {
-  const Status status;
-  return {status};
+  Status status;
+  return {std::move(status)};
 }
 
 }  // namespace weft
