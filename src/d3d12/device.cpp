@@ -144,6 +144,7 @@ void Device::describe(const GpuOptions& options) {
   traits_ = {.binding_alignment = D3D12_CONSTANT_BUFFER_DATA_PLACEMENT_ALIGNMENT,
              .debug_names = options.debug_names.value_or(options.validate),
              .batch_edges = true,
+             .writes_buffers_alone = true,
              .shader_target = 10,
              .cache_key = "d3d12"};
   for (unsigned i = 1; i < format_count; ++i) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <vector>
 
 #include "base/numbers.hpp"
 #include "pipeline/library.hpp"
@@ -160,6 +161,8 @@ struct Command {
   [[nodiscard]] const std::byte* constants() const { return at<std::byte>(sizeof(Command)); }
   /// Of a record without entries: points `entries` at its pass's last uses, which end at `uses_end`.
   void apply_tags(std::uint32_t uses_end, Entry* entries) const;
+  /// Of any record with a build: makes `entries` what it binds.
+  void find_entries(std::uint32_t uses_end, std::vector<Entry>& entries) const;
   [[nodiscard]] std::size_t entry_bytes() const { return build->slots.elements.size() * sizeof(Entry); }
   template <class T>
   [[nodiscard]] const T& arguments() const {

@@ -211,6 +211,15 @@ void Command::apply_tags(std::uint32_t uses_end, Entry* entries) const {
   }
 }
 
+void Command::find_entries(std::uint32_t uses_end, std::vector<Entry>& entries) const {
+  entries.assign(build->slots.elements.size(), {});
+  if (has_entries) {
+    std::copy_n(at<Entry>(bytes - entry_bytes()), entries.size(), entries.data());
+  } else {
+    apply_tags(uses_end, entries.data());
+  }
+}
+
 StoredRef store(const BufferRef& reference, std::uint64_t stamp) {
   if (!reference) {
     return {};

@@ -80,6 +80,9 @@ struct Traits {
   bool samples_storage_layout = false;
   /// Whether `CommandList::edge` is called at both ends of each batch.
   bool batch_edges = false;
+  /// Whether a buffer that a pass writes is in a state for that alone, so that the pass can otherwise only copy from
+  /// it.
+  bool writes_buffers_alone = false;
   /// The Vulkan version that shaders are compiled for, as 10, 11, 12 or 13.
   std::uint32_t shader_target = 13;
   /// Tells drivers apart, for the name of the pipeline cache's file.

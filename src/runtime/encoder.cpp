@@ -25,6 +25,7 @@ Encoder::Encoder(DeviceState& device, const Recording& recording, std::uint32_t 
       rhi_(&device.rhi()),
       info_(&device.rhi().info()),
       recording_(&recording),
+      writes_buffers_alone_(device.rhi().traits().writes_buffers_alone),
       groups_(device),
       commands_(*this, constants_) {
   for (std::uint32_t slot = 0; slot < slots; ++slot) {
@@ -239,6 +240,27 @@ std::span<const UseDecl> Encoder::uses_to_search(std::uint32_t actual) {
   return std::ranges::equal_range(sorted_uses_, actual, {}, resource_of);
 }
 
+bool Encoder::pass_writes(std::uint32_t resource) {
+  const std::vector<PlannedResource>& planned = recording_->plan->resources;
+  const std::uint32_t actual = planned[resource].actual;
+  return std::ranges::any_of(uses_to_search(actual), [&](const UseDecl& use) {
+    return writes(use.access) && planned[use.version.resource()].actual == actual;
+  });
+}
+
+bool Encoder::check_unwritten(Version buffer, Access access, Where where) {
+  if (reads(access) && !writes(access) && access != Access::copy_src && pass_writes(buffer.resource())) {
+    fail_resource(buffer.bits ^ recording_->declaration->stamp(),
+                  make_error(ErrorCode::unsupported,
+                             "is used as {} by a pass that also writes it, which {} cannot do: read it through a slot "
+                             "that is not readonly, or in a pass of its own",
+                             to_string(access), info_->backend),
+                  where);
+    return false;
+  }
+  return true;
+}
+
 rhi::Resource* Encoder::declared(std::uint64_t handle, ResourceKind kind, Access access, Range range, Where where,
                                  std::uint8_t stages) {
   const Recording& recording = *recording_;
@@ -259,7 +281,9 @@ rhi::Resource* Encoder::declared(std::uint64_t handle, ResourceKind kind, Access
     if (access == Access::none ||
         (allows(use.access, access) && (stages == 0 || use.detail == 0 || (stages & ~use.detail) == 0) &&
          (kind == ResourceKind::buffer || holds(resolve(use.range, shape), resolve(range, shape))))) {
-      return recording.instance->resources[actual];
+      const bool refused =
+          writes_buffers_alone_ && kind == ResourceKind::buffer && !check_unwritten(version, access, where);
+      return refused ? nullptr : recording.instance->resources[actual];
     }
   }
   fail_resource(

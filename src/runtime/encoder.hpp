@@ -131,6 +131,10 @@ class Encoder {
   void tidy_up();
   /// Uses of the current pass, among which are all of this resource.
   std::span<const UseDecl> uses_to_search(std::uint32_t actual);
+  bool pass_writes(std::uint32_t resource);
+  /// With `Traits::writes_buffers_alone`: these fail the frame if the pass reads a buffer in that way and writes it.
+  bool check_unwritten(Version buffer, Access access, Where where);
+  void check_unwritten(const Command& command);
   [[gnu::cold]] void fail_with_exception();
   void run_command(const Command& command, ReadyPass& ready);
   bool check_command(const Command& command, ReadyPass& ready);
@@ -207,6 +211,7 @@ class Encoder {
   const rhi::Device* rhi_;
   const DeviceInfo* info_;
   const Recording* recording_;
+  bool writes_buffers_alone_;
   GroupCache groups_;
   std::vector<Ring> rings_;
   ConstantPlaces constants_;

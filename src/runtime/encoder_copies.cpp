@@ -142,14 +142,7 @@ bool Encoder::whole_words(const rhi::Buffer& native, std::uint64_t handle, Where
 }
 
 void Encoder::announce_source(const BufferRef& source) {
-  if (source.kind != BufferRef::Kind::declared) {
-    return;
-  }
-  const std::vector<PlannedResource>& planned = recording_->plan->resources;
-  const std::uint32_t actual = planned[Version{source.bits}.resource()].actual;
-  if (std::ranges::any_of(uses_to_search(actual), [&](const UseDecl& use) {
-        return writes(use.access) && planned[use.version.resource()].actual == actual;
-      })) {
+  if (source.kind == BufferRef::Kind::declared && pass_writes(Version{source.bits}.resource())) {
     list_->next_source_is_written();
   }
 }

@@ -160,6 +160,19 @@ bool Encoder::check_draw(const Build& build, const DrawCall& call, CheckedCall& 
   return !failed();
 }
 
+void Encoder::check_unwritten(const Command& command) {
+  command.find_entries(recording_->frame.passes[op_->pass].uses_end, entries_);
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    const shader::Slot& slot = *command.build->slots.elements[i].slot;
+    const bool uniform = slot.kind == shader::SlotKind::uniform_buffer;
+    if (entries_[i].kind == Entry::Kind::use &&
+        (uniform || (slot.kind == shader::SlotKind::storage_buffer && !slot.writes))) {
+      check_unwritten(recording_->frame.uses[entries_[i].index].version,
+                      uniform ? Access::uniform : Access::storage_read, {});
+    }
+  }
+}
+
 [[gnu::noinline]] bool Encoder::check_command(const Command& command, ReadyPass& ready) {
   const std::uint64_t stamp = recording_->declaration->stamp();
   switch (command.kind) {
@@ -177,6 +190,9 @@ bool Encoder::check_draw(const Build& build, const DrawCall& call, CheckedCall& 
              command.build->name);
       }
       break;
+  }
+  if (writes_buffers_alone_) {
+    check_unwritten(command);
   }
   ready.has_stencil = info(variant().depth).stencil;
   ready.checked = !failed();

@@ -31,12 +31,7 @@ Status prepare(ReadyPass& ready, const Command& command, const Script& script, c
   } else {
     WEFT_TRY_SET(ready.pipeline, build.variant(variant_for(script, *objects.frame, op)));
   }
-  entries.assign(build.slots.elements.size(), {});
-  if (command.has_entries) {
-    std::copy_n(command.at<Entry>(command.bytes - command.entry_bytes()), entries.size(), entries.data());
-  } else {
-    command.apply_tags(objects.frame->passes[op.pass].uses_end, entries.data());
-  }
+  command.find_entries(objects.frame->passes[op.pass].uses_end, entries);
   for (Entry& entry : entries) {
     if (entry.kind == Entry::Kind::use) {
       const UseDecl& use = objects.frame->uses[entry.index];
