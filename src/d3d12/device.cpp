@@ -1,5 +1,6 @@
 #include "d3d12/device.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "d3d12/backend.hpp"

@@ -2,6 +2,8 @@
 
 #include "runtime/interop.hpp"
 
+#include <algorithm>
+
 #include "d3d12/command_list.hpp"
 #include "d3d12/convert.hpp"
 #include "d3d12/queues.hpp"

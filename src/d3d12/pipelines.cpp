@@ -1,5 +1,6 @@
 #include "d3d12/pipelines.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "d3d12/convert.hpp"
