@@ -248,13 +248,13 @@ bool Encoder::pass_writes(std::uint32_t resource) {
   });
 }
 
-bool Encoder::check_unwritten(Version buffer, Access access, Where where) {
-  if (reads(access) && !writes(access) && access != Access::copy_src && pass_writes(buffer.resource())) {
+bool Encoder::check_unwritten(Version buffer, Where where) {
+  if (pass_writes(buffer.resource())) {
     fail_resource(buffer.bits ^ recording_->declaration->stamp(),
                   make_error(ErrorCode::unsupported,
-                             "is used as {} by a pass that also writes it, which {} cannot do: read it through a slot "
-                             "that is not readonly, or in a pass of its own",
-                             to_string(access), info_->backend),
+                             "is bound to a readonly slot by a pass that also writes it, which {} cannot do: "
+                             "take readonly off the slot, or read the buffer in a pass of its own",
+                             info_->backend),
                   where);
     return false;
   }
@@ -281,8 +281,8 @@ rhi::Resource* Encoder::declared(std::uint64_t handle, ResourceKind kind, Access
     if (access == Access::none ||
         (allows(use.access, access) && (stages == 0 || use.detail == 0 || (stages & ~use.detail) == 0) &&
          (kind == ResourceKind::buffer || holds(resolve(use.range, shape), resolve(range, shape))))) {
-      const bool refused =
-          writes_buffers_alone_ && kind == ResourceKind::buffer && !check_unwritten(version, access, where);
+      const bool refused = writes_buffers_alone_ && kind == ResourceKind::buffer && access == Access::storage_read &&
+                           !check_unwritten(version, where);
       return refused ? nullptr : recording.instance->resources[actual];
     }
   }

@@ -132,8 +132,8 @@ class Encoder {
   /// Uses of the current pass, among which are all of this resource.
   std::span<const UseDecl> uses_to_search(std::uint32_t actual);
   bool pass_writes(std::uint32_t resource);
-  /// With `Traits::writes_buffers_alone`: these fail the frame if the pass reads a buffer in that way and writes it.
-  bool check_unwritten(Version buffer, Access access, Where where);
+  /// With `Traits::writes_buffers_alone`: these fail the frame if the pass writes a buffer of a read-only slot.
+  bool check_unwritten(Version buffer, Where where);
   void check_unwritten(const Command& command);
   [[gnu::cold]] void fail_with_exception();
   void run_command(const Command& command, ReadyPass& ready);

@@ -164,11 +164,8 @@ void Encoder::check_unwritten(const Command& command) {
   command.find_entries(recording_->frame.passes[op_->pass].uses_end, entries_);
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     const shader::Slot& slot = *command.build->slots.elements[i].slot;
-    const bool uniform = slot.kind == shader::SlotKind::uniform_buffer;
-    if (entries_[i].kind == Entry::Kind::use &&
-        (uniform || (slot.kind == shader::SlotKind::storage_buffer && !slot.writes))) {
-      check_unwritten(recording_->frame.uses[entries_[i].index].version,
-                      uniform ? Access::uniform : Access::storage_read, {});
+    if (entries_[i].kind == Entry::Kind::use && slot.kind == shader::SlotKind::storage_buffer && !slot.writes) {
+      check_unwritten(recording_->frame.uses[entries_[i].index].version, {});
     }
   }
 }

@@ -38,27 +38,23 @@ TEST_F(D3d12Commands, ABufferThatAPassWritesIsReadInNoOtherState) {
       layout(binding = 0) readonly buffer Source { uint number; } source;
       layout(binding = 1) buffer Result { uint number; } result;
       void main() { result.number = source.number; })");
-  const auto expect_refusal = [&](std::string_view access, const auto& declare) {
+  const auto expect_refusal = [&](const auto& declare) {
     Frame frame = gpu().frame();
-    Buffer source = filled(frame, "source", Words{1, 1, 1});
+    Buffer source = filled(frame, "source", Words{1});
     Buffer result = filled(frame, "result", Words{0});
     declare(frame, source, result);
     const Readback ticket = frame.readback("back", result);
-    EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"source", "also writes", access}));
+    EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"source", "also writes"}));
   };
-  expect_refusal("storage_read", [&](Frame& frame, Buffer& source, Buffer& result) {
+  expect_refusal([&](Frame& frame, Buffer& source, Buffer& result) {
     frame.dispatch("as data", reader, {{"source", update(source)}, {"result", result}}, threads(1));
   });
-  expect_refusal("storage_read", [&](Frame& frame, Buffer& source, Buffer& result) {
+  expect_refusal([&](Frame& frame, Buffer& source, Buffer& result) {
     frame.pass("by callback", {}, {update(source), update(result)}, [&, source, result](Commands& commands) {
       commands.pipeline(reader);
       commands.bind({{"source", source}, {"result", result}});
       commands.dispatch(threads(1));
     });
-  });
-  expect_refusal("indirect", [&](Frame& frame, Buffer& source, Buffer& result) {
-    frame.dispatch("arguments", reader, {{"source", result}, {"result", source}},
-                   {.indirect = source, .side_effect = true});
   });
 }
 
