@@ -36,6 +36,7 @@ using Matrix = std::array<float, 16>;
 
 std::vector<Matrix> matrices(std::uint32_t count) {
   std::vector<Matrix> all;
+  all.reserve(count);
   for (std::uint32_t i = 0; i < count; ++i) {
     all.push_back({1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, place_of(i)[0], place_of(i)[1], 0, 1});
   }
