@@ -20,16 +20,23 @@ void Quirks::substitute(const Change& change, bool buffer, Queue queue, std::vec
     changes.push_back({Change::Kind::transition, change.resource, for_queue(before, queue), for_queue(after, queue),
                        change.subresource});
   };
-  if (change.kind == Change::Kind::transition || change.kind == Change::Kind::in_order) {
-    transition(change.before, change.after);
-  } else if (change.kind == Change::Kind::activate && buffer) {
-    // A tour of the states has either kind of write wait for whatever the memory's last owner did.
-    constexpr States copied = D3D12_RESOURCE_STATE_COPY_DEST;
+  // A tour of the states has either kind of write to a buffer wait for whatever came before.
+  constexpr States copied = D3D12_RESOURCE_STATE_COPY_DEST;
+  const auto tour = [&] {
     const States stored = queue == Queue::transfer ? copied : D3D12_RESOURCE_STATE_UNORDERED_ACCESS;
     transition(D3D12_RESOURCE_STATE_GENERIC_READ & supported_states(queue), copied);
     transition(copied, stored);
     transition(stored, copied);
     transition(copied, stored);
+  };
+  if (change.kind == Change::Kind::transition || change.kind == Change::Kind::in_order) {
+    transition(change.before, change.after);
+    // The buffer's next use promotes it, without a barrier.
+    if (buffer && change.before == copied && change.after == D3D12_RESOURCE_STATE_COMMON) {
+      tour();
+    }
+  } else if (change.kind == Change::Kind::activate && buffer) {
+    tour();
   } else if (change.kind == Change::Kind::unordered && !buffer) {
     // One that names an image takes all its subresources to be in the state for unordered access.
     changes.push_back({Change::Kind::unordered});
