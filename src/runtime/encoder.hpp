@@ -168,7 +168,6 @@ class Encoder {
   void draw_any(const DrawCall& call, Where where);
   void draw_bare(std::uint32_t vertices, std::uint32_t instances, Where where);
   void draw_geometry(Where where);
-
   bool flush_changes(Where where);
   bool flush_bindings(Where where);
   bool flush_groups(Where where);
@@ -227,7 +226,7 @@ class Encoder {
   const Op* sorted_for_ = nullptr;
   ListState state_;
   bool viewport_changed_ = false;
-  /// The last callback failed, chose a pipeline or changed the viewport.
+  /// The last callback failed, chose a pipeline, or set the viewport or geometry.
   bool untidy_ = false;
 
   // The pipeline that a callback has chosen, and what it has bound.
@@ -246,7 +245,6 @@ class Encoder {
   rhi::BufferSpot uniforms_;
   GroupBinding group_;
   std::uint32_t stale_groups_ = 0;
-
   bool stale_uniforms_ = false;
 };
 

@@ -182,7 +182,7 @@ class Describer {
   bool blended_;
 };
 
-using Word = std::array<std::uint64_t, 3>;
+using Word = GroupCache::Word;
 
 constexpr unsigned recent_bits = 11;
 

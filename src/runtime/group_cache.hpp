@@ -39,6 +39,8 @@ class GroupCache {
  public:
   /// Keeps a group from being released; null for a table, which is its own group.
   using Pin = std::shared_ptr<const rhi::Group>;
+  /// What is in one element of a group.
+  using Word = std::array<std::uint64_t, 3>;
 
   explicit GroupCache(DeviceState& device);
 
@@ -60,8 +62,6 @@ class GroupCache {
   }
 
  private:
-  /// What is in one element of a group.
-  using Word = std::array<std::uint64_t, 3>;
   /// The program and the group's index, and then its elements.
   using Key = std::vector<Word>;
   struct Hash {
