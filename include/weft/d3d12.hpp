@@ -32,6 +32,9 @@ struct Handles {
 /// The objects beneath `gpu`; all null if it runs on another executor. They are borrowed.
 Handles handles(const Gpu& gpu);
 
+/// Like `Gpu::create`, always on Direct3D 12.
+Result<Gpu> create(const GpuOptions& options = {});
+
 /// Runs Weft on the user's device and queues, and takes references of its own. `GpuOptions::validate` needs a device
 /// that was made with the debug layer on.
 Result<Gpu> adopt(const Handles& device, const GpuOptions& options = {});

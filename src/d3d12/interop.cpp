@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "d3d12/backend.hpp"
 #include "d3d12/command_list.hpp"
 #include "d3d12/convert.hpp"
 #include "d3d12/queues.hpp"
@@ -129,6 +130,11 @@ Handles handles(const Gpu& gpu) {
   return device != nullptr ? Handles{&device->native(), device->queue(Queue::graphics), device->queue(Queue::compute),
                                      device->queue(Queue::transfer)}
                            : Handles{};
+}
+
+Result<Gpu> create(const GpuOptions& options) {
+  WEFT_TRY_SET(std::unique_ptr<rhi::Device> device, open_device(options));
+  return detail::make_gpu(std::move(device), options);
 }
 
 Result<Gpu> adopt(const Handles& device, const GpuOptions& options) {

@@ -57,6 +57,13 @@ class D3d12Interop : public OnD3d12 {
   }
 };
 
+TEST_F(D3d12Interop, ItsOwnCreateOpensNoOtherExecutor) {
+  const Result<Gpu> created = d3d12::create({.backend = "vulkan"});
+  ASSERT_OK(created);
+  EXPECT_EQ(created->info().backend, "d3d12");
+  EXPECT_NE(d3d12::handles(*created).device, nullptr);
+}
+
 TEST_F(D3d12Interop, AnAdoptedDeviceRunsOnTheQueuesThatItIsGiven) {
   d3d12::Handles given = d3d12::handles(gpu());
   given.transfer = nullptr;
