@@ -2,8 +2,8 @@
 
 #include <glm/mat4x4.hpp>
 
-#include "../renderer/scratch.hpp"
 #include "support/gpu_test.hpp"
+#include "support/temp_folder.hpp"
 #include "weft/replay.hpp"
 #include "weft/report.hpp"
 
@@ -29,7 +29,7 @@ class Pages : public weft::test::GpuTest {
     ASSERT_OK(frame.submit());
   }
 
-  renderer::test::Scratch scratch;
+  weft::test::TempFolder scratch;
 
  private:
   std::filesystem::path home_ = std::filesystem::current_path();

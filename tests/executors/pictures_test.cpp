@@ -41,7 +41,7 @@ class Pictures : public testing::TestWithParam<Executor> {
     return Shot::load(file);
   }
 
-  Scratch scratch_;
+  weft::test::TempFolder scratch_;
 };
 
 TEST_P(Pictures, OfTheExamplesMatchVulkans) {

@@ -14,6 +14,7 @@ set_source_files_properties(landscape_test.cpp PROPERTIES COMPILE_DEFINITIONS
 
 add_library(demo_command STATIC command.cpp)
 weft_defaults(demo_command)
+target_include_directories(demo_command PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 add_dependencies(demo_command weft-demo)
 target_compile_definitions(demo_command PRIVATE WEFT_DEMO="$<TARGET_FILE:weft-demo>"
                                                 WEFT_SHARED_MODELS="${PROJECT_SOURCE_DIR}/../shared/models")

@@ -36,7 +36,7 @@ std::string demo_command() {
 
 std::string shared_models() { return WEFT_SHARED_MODELS; }
 
-std::string write_red_triangle(Scratch& scratch) {
+std::string write_red_triangle(const weft::test::TempFolder& scratch) {
   const std::array<float, 9> corners{-1, 0, 0, 1, 0, 0, 0, 2, 0};
   scratch.write("triangle.bin", {reinterpret_cast<const char*>(corners.data()), sizeof(corners)});
   return scratch.write("triangle.gltf", R"({

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "scratch.hpp"
+#include "support/temp_folder.hpp"
 
 namespace renderer::test {
 
@@ -39,6 +39,6 @@ std::string demo_command();
 std::string shared_models();
 
 /// Writes a glTF file, and gives its path.
-std::string write_red_triangle(Scratch& scratch);
+std::string write_red_triangle(const weft::test::TempFolder& scratch);
 
 }  // namespace renderer::test

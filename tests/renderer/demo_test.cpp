@@ -4,8 +4,8 @@
 #include <gmock/gmock.h>
 
 #include "command.hpp"
-#include "scratch.hpp"
 #include "shot.hpp"
+#include "support/temp_folder.hpp"
 
 namespace renderer::test {
 
@@ -22,7 +22,7 @@ class Demo : public testing::Test {
         fmt::format("cd '{}' && env -u DISPLAY -u WAYLAND_DISPLAY {} {}", scratch.path(), demo_command(), arguments));
   }
 
-  Scratch scratch;
+  weft::test::TempFolder scratch;
 };
 
 TEST_F(Demo, SaysWhatItIs) {

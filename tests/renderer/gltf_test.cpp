@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "renderer/scene/stage.hpp"
-#include "scratch.hpp"
 #include "studio.hpp"
+#include "support/temp_folder.hpp"
 
 namespace renderer::test {
 
@@ -96,7 +96,7 @@ class Gltf : public PictureTest {
     return result;
   }
 
-  Scratch scratch;
+  weft::test::TempFolder scratch;
   Document file;
 };
 
@@ -190,7 +190,6 @@ TEST_F(Gltf, AStretchedJointKeepsNormalsUprightOnTheSurface) {
 }
 
 TEST_F(Gltf, APlusSignInAUriAndAByteOrderMarkAreRead) {
-  std::filesystem::create_directory(scratch.path("c++"));
   scratch.write("c++/rock+moss 2.bin", file.buffer);
   EXPECT_OK(load_gltf(scratch.write("model.gltf", "\xEF\xBB\xBF" + file.json(R"("uri": "c++/rock+moss%202.bin",)"))));
 }

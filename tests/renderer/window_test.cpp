@@ -88,7 +88,7 @@ class DemoWindow : public testing::Test {
 
  private:
   std::unique_ptr<Display, int (*)(Display*)> display_{XOpenDisplay(nullptr), XCloseDisplay};
-  Scratch scratch_;
+  weft::test::TempFolder scratch_;
   std::optional<Command> demo_;
   pid_t process_ = 0;
   Window window_ = 0;
