@@ -1,4 +1,5 @@
 find_package(glm REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET GLOBAL stb)
 pkg_check_modules(tinygltf REQUIRED IMPORTED_TARGET tinygltf)
@@ -18,6 +19,7 @@ add_library(
   shaders.cpp
   embedded_shaders.inc
   gltf/accessors.cpp
+  gltf/document.cpp
   gltf/gltf.cpp
   gltf/materials.cpp
   gltf/primitives.cpp
@@ -31,4 +33,5 @@ add_library(
   scene/terrain.cpp)
 weft_defaults(weft_renderer)
 target_include_directories(weft_renderer PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(weft_renderer PUBLIC weft::weft glm::glm PRIVATE PkgConfig::stb PkgConfig::tinygltf)
+target_link_libraries(weft_renderer PUBLIC weft::weft glm::glm
+                                    PRIVATE nlohmann_json::nlohmann_json PkgConfig::stb PkgConfig::tinygltf)

@@ -1,8 +1,6 @@
 #include "renderer/gltf/gltf.hpp"
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <glm/gtc/quaternion.hpp>
 #include <set>
 
@@ -13,78 +11,6 @@ namespace renderer {
 namespace gltf {
 
 namespace {
-
-constexpr std::array<std::string_view, 5> supported_extensions{"KHR_lights_punctual", "KHR_materials_emissive_strength",
-                                                               "KHR_materials_unlit", "KHR_mesh_quantization",
-                                                               "KHR_texture_transform"};
-
-bool is_supported(const std::string& extension) {
-  return std::ranges::find(supported_extensions, extension) != supported_extensions.end();
-}
-
-/// Keeps an image's file as it is: only those that are used get decoded. One in a buffer view is read from there.
-bool keep_encoded(tinygltf::Image* image, int /*index*/, std::string* /*error*/, std::string* /*warning*/,
-                  int /*width*/, int /*height*/, const unsigned char* bytes, int size, void* /*user*/) {
-  if (image->bufferView < 0) {
-    image->image.assign(bytes, bytes + size);
-  }
-  return true;
-}
-
-/// tinygltf takes a '+' in a URI for a space, as only web forms do. This finds the file that was meant.
-std::string restore_plus_signs(const std::string& decoded, void* /*user*/) {
-  std::filesystem::path found;
-  std::error_code error;
-  for (const std::filesystem::path& part : std::filesystem::path(decoded)) {
-    const std::filesystem::path folder = found.empty() ? "." : found;
-    found /= part;
-    if (std::filesystem::exists(found, error)) {
-      continue;
-    }
-    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-      const auto alike = [](char actual, char given) { return actual == given || (actual == '+' && given == ' '); };
-      if (std::ranges::equal(entry.path().filename().string(), part.string(), alike)) {
-        found = entry.path();
-      }
-    }
-  }
-  return found.string();
-}
-
-tinygltf::Model parse(const std::string& path) {
-  std::array<char, 4> magic{};
-  if (!std::filesystem::is_regular_file(path)) {
-    throw std::runtime_error(std::filesystem::is_directory(path) ? "it is a folder, not a file"
-                                                                 : "there is no such file");
-  }
-  std::ifstream(path, std::ios::binary).read(magic.data(), magic.size());
-
-  tinygltf::TinyGLTF parser;
-  parser.SetImageLoader(keep_encoded, nullptr);
-  parser.SetFsCallbacks({tinygltf::FileExists, restore_plus_signs, tinygltf::ReadWholeFile, nullptr, nullptr});
-  tinygltf::Model file;
-  std::string error;
-  std::string warning;
-  const bool parsed = magic == std::array{'g', 'l', 'T', 'F'} ? parser.LoadBinaryFromFile(&file, &error, &warning, path)
-                                                              : parser.LoadASCIIFromFile(&file, &error, &warning, path);
-  // These explain a failure to parse better than the parser can.
-  if (!file.asset.version.empty() && !file.asset.version.starts_with("2.")) {
-    throw std::runtime_error("it is glTF " + file.asset.version + ", and only 2.0 is supported");
-  }
-  if (!file.asset.minVersion.empty() && file.asset.minVersion != "2.0") {
-    throw std::runtime_error("it needs glTF " + file.asset.minVersion + ", and only 2.0 is supported");
-  }
-  for (const std::string& extension : file.extensionsRequired) {
-    if (!is_supported(extension)) {
-      throw std::runtime_error("it requires the extension " + extension + ", which is not supported");
-    }
-  }
-  if (!parsed) {
-    std::ranges::replace(error, '\n', ' ');
-    throw std::runtime_error("it is not a complete glTF file: " + error.substr(0, error.find_last_not_of(' ') + 1));
-  }
-  return file;
-}
 
 glm::mat4 local_transform(const tinygltf::Node& node) {
   glm::mat4 matrix(1);
@@ -150,14 +76,16 @@ Light read_light(const tinygltf::Light& source, const glm::mat4& transform) {
   if (source.type == "spot") {
     const auto outer = static_cast<float>(std::cos(source.spot.outerConeAngle));
     const auto inner = static_cast<float>(std::cos(source.spot.innerConeAngle));
-    light.cone = glm::vec4(-glm::normalize(glm::vec3(transform[2])), -outer) / std::max(inner - outer, 0.001F);
+    // A node that is scaled to nothing has no direction, and its cone is empty.
+    const glm::vec3 back(transform[2]);
+    light.cone = glm::vec4(-back / std::max(glm::length(back), 1e-30F), -outer) / std::max(inner - outer, 0.001F);
   }
   return light;
 }
 
 class Loader {
  public:
-  explicit Loader(const std::string& path) : file_(parse(path)), transforms_(world_transforms(file_)) {}
+  explicit Loader(const std::string& path) : file_(read_document(path)), transforms_(world_transforms(file_)) {}
 
   Model load() && {
     for (const auto& [index, transform] : transforms_) {
@@ -211,7 +139,7 @@ class Loader {
       return entry->second;
     }
     const tinygltf::Mesh& mesh = checked(file_.meshes, node.mesh, "mesh");
-    const std::string name = item("mesh", node.mesh) + (mesh.name.empty() ? "" : " (" + mesh.name + ")");
+    const std::string name = item("mesh", node.mesh, mesh.name);
     try {
       const Pose pose{node.weights.empty() ? mesh.weights : node.weights,
                       node.skin >= 0 ? joints_of(checked(file_.skins, node.skin, "skin")) : std::vector<glm::mat4>()};

@@ -20,8 +20,7 @@ glm::vec2 pair(const tinygltf::Value& value, float fallback) {
 
 Picture read_picture(const tinygltf::Model& file, int index) {
   const tinygltf::Image& image = checked(file.images, index, "image");
-  const std::string& label = image.uri.empty() ? image.name : image.uri;
-  const std::string name = item("image", index) + (label.empty() ? "" : " (" + label + ")");
+  const std::string name = item("image", index, image.name);
   const std::span<const unsigned char> bytes = image.bufferView >= 0 ? read_view(file, image.bufferView) : image.image;
   if (bytes.empty()) {
     throw std::runtime_error(name + " is missing or empty");

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <glm/common.hpp>
 #include <glm/matrix.hpp>
 #include <numeric>
 
@@ -53,7 +54,9 @@ void morph(std::vector<Vertex>& vertices, const Attributes& target, float weight
   }
 }
 
-void skin(std::vector<Vertex>& vertices, const Attributes& attributes, const std::vector<glm::mat4>& joints) {
+/// Moves the vertices, and says of each whether its joints mirror it.
+std::vector<bool> skin(std::vector<Vertex>& vertices, const Attributes& attributes,
+                       const std::vector<glm::mat4>& joints) {
   std::vector<glm::mat4> blends(vertices.size(), glm::mat4(0));
   for (int set = 0; attributes.accessors.contains("JOINTS_" + std::to_string(set)); ++set) {
     const std::vector<glm::vec4> numbers = attributes.read("JOINTS_" + std::to_string(set));
@@ -67,15 +70,18 @@ void skin(std::vector<Vertex>& vertices, const Attributes& attributes, const std
       }
     }
   }
+  std::vector<bool> mirrored(vertices.size());
   for (std::size_t i = 0; i < vertices.size(); ++i) {
     if (const float total = blends[i][3][3]; total > 0) {
       const glm::mat3 axes(blends[i] / total);
       Vertex& vertex = vertices[i];
       vertex.position = blends[i] / total * glm::vec4(vertex.position, 1);
       vertex.normal = glm::determinant(axes) != 0 ? vertex.normal * glm::inverse(axes) : glm::vec3(0);
-      vertex.tangent = {axes * glm::vec3(vertex.tangent), vertex.tangent.w};
+      mirrored[i] = glm::determinant(axes) < 0;
+      vertex.tangent = {axes * glm::vec3(vertex.tangent), mirrored[i] ? -vertex.tangent.w : vertex.tangent.w};
     }
   }
+  return mirrored;
 }
 
 /// A list of triangles, from a list, a strip or a fan.
@@ -111,13 +117,12 @@ Mesh read_primitive(const tinygltf::Model& file, const tinygltf::Primitive& prim
     }
   }
   // Without normals, glTF asks for flat ones, whatever the tangents and the morph targets say.
-  if (!primitive.attributes.contains("NORMAL")) {
-    for (Vertex& vertex : vertices) {
+  const bool flat = !primitive.attributes.contains("NORMAL");
+  for (Vertex& vertex : vertices) {
+    vertex.color = glm::clamp(vertex.color, 0.0F, 1.0F);
+    if (flat) {
       vertex.normal = vertex.tangent = glm::vec4(0);
     }
-  }
-  if (!pose.joints.empty()) {
-    skin(vertices, attributes, pose.joints);
   }
 
   std::vector<std::uint32_t> indices;
@@ -130,7 +135,17 @@ Mesh read_primitive(const tinygltf::Model& file, const tinygltf::Primitive& prim
   if (std::ranges::any_of(indices, [&](std::uint32_t index) { return index >= vertices.size(); })) {
     throw std::runtime_error(item("accessor", primitive.indices) + " holds an index beyond the last vertex");
   }
-  return {std::move(vertices), triangles(std::move(indices), primitive.mode)};
+  indices = triangles(std::move(indices), primitive.mode);
+  if (!pose.joints.empty()) {
+    // Mirroring turns a triangle over, by joints as by a node.
+    const std::vector<bool> mirrored = skin(vertices, attributes, pose.joints);
+    for (std::size_t i = 0; i < indices.size(); i += 3) {
+      if (mirrored[indices[i]]) {
+        std::swap(indices[i + 1], indices[i + 2]);
+      }
+    }
+  }
+  return {std::move(vertices), std::move(indices)};
 }
 
 }  // namespace renderer::gltf

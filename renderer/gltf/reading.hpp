@@ -12,8 +12,10 @@
 
 namespace renderer::gltf {
 
-/// How a message names an item: "mesh 3".
-inline std::string item(const char* kind, int index) { return std::string(kind) + " " + std::to_string(index); }
+/// How a message names an item: "mesh 3", or "mesh 3 (wheel)".
+inline std::string item(const char* kind, int index, const std::string& name = "") {
+  return std::string(kind) + " " + std::to_string(index) + (name.empty() ? "" : " (" + name + ")");
+}
 
 template <class T>
 const T& checked(const std::vector<T>& items, int index, const char* kind) {
@@ -39,6 +41,11 @@ inline const tinygltf::Value& member(const tinygltf::ExtensionMap& extensions, c
   const auto found = extensions.find(extension);
   return found != extensions.end() && found->second.Has(name) ? found->second.Get(name) : null;
 }
+
+bool is_supported(const std::string& extension);
+
+/// A text or binary file, with its buffers and its encoded images. Its version and required extensions are supported.
+tinygltf::Model read_document(const std::string& path);
 
 std::span<const unsigned char> read_view(const tinygltf::Model& file, int view);
 

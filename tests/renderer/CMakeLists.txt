@@ -6,7 +6,8 @@ find_package(glm REQUIRED)
 
 weft_test(
   renderer
-  SOURCES effects_test.cpp gltf_test.cpp imgui_test.cpp landscape_test.cpp particles_test.cpp settings_test.cpp studio.cpp
+  SOURCES effects_test.cpp gltf_files_test.cpp gltf_test.cpp imgui_test.cpp landscape_test.cpp particles_test.cpp
+          settings_test.cpp studio.cpp
   LIBRARIES weft_renderer weft::imgui PkgConfig::stb
   LABELS gpu)
 set_source_files_properties(landscape_test.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "gltf_document.hpp"
 #include "renderer/scene/stage.hpp"
 #include "studio.hpp"
 #include "support/temp_folder.hpp"
@@ -9,65 +10,6 @@
 namespace renderer::test {
 
 namespace {
-
-/// The text of a glTF file with one square, from -1 to 1 and facing +z. Tests change its parts.
-struct Document {
-  std::string attributes = R"("POSITION": 0)";
-  std::string primitive = R"("indices": 1, "material": 0)";
-  std::string mesh;
-  std::string material;
-  std::string nodes = R"({"mesh": 0})";
-  std::string rest = R"("scenes": [{"nodes": [0]}])";
-  std::string version = "2.0";
-  std::vector<std::string> accessors;
-  std::vector<std::string> views;
-  std::string buffer;
-
-  Document() {
-    add<float>({-1, -1, 0, 1, -1, 0, -1, 1, 0, 1, 1, 0}, "VEC3", 4);
-    add<std::uint8_t>({0, 1, 2, 2, 1, 3}, "SCALAR", 6);
-  }
-
-  /// Adds a view and an accessor, and gives their number.
-  template <class T>
-  std::size_t add(const std::vector<T>& numbers, const char* type, int count, const std::string& more = "",
-                  const std::string& more_of_view = "") {
-    const int component = std::is_floating_point_v<T> ? 5126 : 5118 + 2 * int(sizeof(T)) + int(std::is_unsigned_v<T>);
-    views.push_back(fmt::format(R"({{"buffer": 0, "byteOffset": {}, "byteLength": {} {}}})", buffer.size(),
-                                numbers.size() * sizeof(T), more_of_view));
-    accessors.push_back(fmt::format(R"({{"bufferView": {}, "componentType": {}, "type": "{}", "count": {} {}}})",
-                                    views.size() - 1, component, type, count, more));
-    buffer.append(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(T));
-    buffer.resize((buffer.size() + 3) / 4 * 4);
-    return accessors.size() - 1;
-  }
-
-  void attribute(const char* name, std::size_t accessor) { attributes += fmt::format(R"(, "{}": {})", name, accessor); }
-
-  /// The picture's top left is at the square's.
-  void add_uv(const char* name = "TEXCOORD_0") { attribute(name, add<float>({0, 1, 1, 1, 0, 0, 1, 0}, "VEC2", 4)); }
-
-  void add_texture(const std::string& sampler = R"("magFilter": 9728)") {
-    rest += R"(, "images": [{"uri": "my%20picture.png"}], "textures": [{"source": 0, "sampler": 0}], "samplers": [{)" +
-            sampler + "}]";
-  }
-
-  [[nodiscard]] std::string json(const char* uri) const {
-    return fmt::format(
-        R"({{"asset": {{"version": "{}"}}, "buffers": [{{{} "byteLength": {}}}], "bufferViews": [{}], "accessors": [{}],
-        "meshes": [{{"name": "square", "primitives": [{{"attributes": {{{}}}, {}}}] {}}}], "materials": [{{{}}}], "nodes": [{}], {}}})",
-        version, uri, buffer.size(), fmt::join(views, ","), fmt::join(accessors, ","), attributes, primitive, mesh,
-        material, nodes, rest);
-  }
-
-  [[nodiscard]] std::string glb() const {
-    const auto word = [](std::size_t value) { return std::string(reinterpret_cast<const char*>(&value), 4); };
-    std::string text = json("");
-    text.resize((text.size() + 3) / 4 * 4, ' ');
-    return "glTF" + word(2) + word(28 + text.size() + buffer.size()) + word(text.size()) + "JSON" + text +
-           word(buffer.size()) + std::string("BIN\0", 4) + buffer;
-  }
-};
 
 class Gltf : public PictureTest {
  protected:
@@ -104,13 +46,6 @@ MATCHER_P3(IsColor, red, green, blue, "") { return largest_difference(arg, {red,
 
 const Shot quarters{2, 2, {200, 0, 0, 255, 0, 100, 0, 255, 0, 0, 50, 255, 255, 255, 255, 0}};
 const std::string textured = R"("pbrMetallicRoughness": {"baseColorTexture": {"index": 0}})";
-
-TEST_F(Gltf, BinaryFilesAreKnownByTheirContents) {
-  const weft::Result<Model> model = load_gltf(scratch.write("model.gltf", file.glb()));
-  ASSERT_OK(model);
-  EXPECT_EQ(model->scene.meshes.at(0).vertices.at(3).position, glm::vec3(1, 1, 0));
-  EXPECT_THAT(model->scene.meshes[0].indices, testing::ElementsAre(0, 1, 2, 2, 1, 3));
-}
 
 TEST_F(Gltf, NodesTransformTheirChildrenAndShareMeshes) {
   file.nodes = R"({"matrix": [2,0,0,0, 0,2,0,0, 0,0,2,0, 10,0,0,1], "children": [1], "mesh": 0},
@@ -189,9 +124,23 @@ TEST_F(Gltf, AStretchedJointKeepsNormalsUprightOnTheSurface) {
   EXPECT_TRUE(is_refused({"accessor 5", "lacks a matrix"}));
 }
 
-TEST_F(Gltf, APlusSignInAUriAndAByteOrderMarkAreRead) {
-  scratch.write("c++/rock+moss 2.bin", file.buffer);
-  EXPECT_OK(load_gltf(scratch.write("model.gltf", "\xEF\xBB\xBF" + file.json(R"("uri": "c++/rock+moss%202.bin",)"))));
+TEST_F(Gltf, MorphedColoursAreClamped) {
+  file.attribute("COLOR_0", file.add<float>(std::vector(12, 0.5F), "VEC3", 4));
+  file.primitive += fmt::format(R"(, "targets": [{{"COLOR_0": {}}}])",
+                                file.add<float>({1, -1, 0.25F, 0, 0, 0, 0, 0, 0, 0, 0, 0}, "VEC3", 4));
+  file.mesh = R"(, "weights": [1])";
+  EXPECT_EQ(load().value().scene.meshes.at(0).vertices.at(0).color, glm::vec4(1, 0, 0.75F, 1));
+}
+
+TEST_F(Gltf, AMirroredSkinKeepsItsFront) {
+  file.attribute("NORMAL", file.add<float>({0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 1}, "VEC3", 4));
+  file.attribute("TANGENT", file.add<float>({1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1}, "VEC4", 4));
+  file.attribute("JOINTS_0", file.add<std::uint8_t>(std::vector<std::uint8_t>(16), "VEC4", 4));
+  file.attribute("WEIGHTS_0", file.add<float>(std::vector(16, 0.25F), "VEC4", 4));
+  file.nodes = R"({"scale": [-1, 1, 1], "children": [1, 2]}, {"mesh": 0, "skin": 0}, {})";
+  file.rest += R"(, "skins": [{"joints": [2]}])";
+  EXPECT_THAT(seen(), IsColor(255, 255, 255));
+  EXPECT_EQ(scene.meshes.at(0).vertices.at(0).tangent, glm::vec4(-1, 0, 0, -1));
 }
 
 TEST_F(Gltf, ASamplerWithoutMipsKeepsAPalettesColours) {
@@ -322,6 +271,11 @@ TEST_F(Gltf, ASpotLightShinesInItsConeAlone) {
   inputs.settings.set_shown(Effect::bloom, false);
   EXPECT_GT(seen({0.5F, 0, 0}).g, 200);
   EXPECT_LT(seen({0, 0, 0}).g, 100);
+  file.nodes =
+      R"({"mesh": 0, "children": [1]}, {"scale": [0, 0, 0], "extensions": {"KHR_lights_punctual": {"light": 0}}})";
+  const glm::vec4 cone = load().value().scene.lights.at(0).cone;
+  EXPECT_EQ(glm::vec3(cone), glm::vec3(0));
+  EXPECT_LT(cone.w, 0);
 }
 
 TEST_F(Gltf, WhatIsLeftOutIsNamed) {
@@ -330,19 +284,6 @@ TEST_F(Gltf, WhatIsLeftOutIsNamed) {
   EXPECT_THAT(load().value().warnings,
               testing::UnorderedElementsAre(testing::HasSubstr("KHR_materials_sheen"),
                                             testing::HasSubstr("mesh 0 (square) has points, lines")));
-}
-
-TEST_F(Gltf, AMissingOrBrokenFileIsNamed) {
-  const auto refuses = [](const std::string& path, std::string_view why) {
-    return weft::test::fails_with(load_gltf(path), weft::ErrorCode::file_error, {path, why});
-  };
-  EXPECT_TRUE(refuses(scratch.path("nowhere.glb"), "no such file"));
-  EXPECT_TRUE(refuses(scratch.path(), "folder"));
-  EXPECT_TRUE(refuses(scratch.write("empty.gltf", ""), "not a complete glTF file"));
-  EXPECT_TRUE(refuses(scratch.write("cut.gltf", file.json("").substr(0, 90)), "line 1"));
-  EXPECT_TRUE(
-      refuses(scratch.write("cut.glb", file.glb().substr(0, file.glb().size() - 9)), "not a complete glTF file"));
-  EXPECT_TRUE(refuses(scratch.write("alone.gltf", file.json(R"("uri": "lost.bin",)")), "lost.bin"));
 }
 
 TEST_F(Gltf, AMissingOrBrokenTextureIsNamed) {
