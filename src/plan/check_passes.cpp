@@ -48,7 +48,11 @@ constexpr std::array<PassRules, kind_rules.size()> pass_rules = [] {
     reason = fmt::format("a {} pass does not have the shader stages that it names", to_string(kind));
   } else if (any(declared.flags, ResourceFlags::imported) && declared.allowed != Usage::none &&
              (declared.kind == ResourceKind::image || any(buffer_accesses, bit(use.access)))) {
-    reason = "it was not created for that; add the usage where it is made, if its kind and format allow it";
+    reason = "it was not created for that; add the usage where it is made";
+    if (declared.kind == ResourceKind::image) {
+      reason += fmt::format(" or, if a window or the format {} rules that out, use another image and blit",
+                            info(declared.shape.format).name);
+    }
   } else if (declared.kind == ResourceKind::buffer) {
     reason = "it is a buffer";
   } else {
@@ -294,7 +298,8 @@ class PassChecker {
 
   [[gnu::cold]] [[nodiscard]] Failure overwritten(std::uint32_t resource) const {
     return misuse(frame_, {pass_, resource}, ErrorCode::final_version_overwritten,
-                  "writes '{}' after it was presented or kept as history; write to a copy, or do so first",
+                  "writes '{}' after it was presented or kept as history; write first, and then present or keep the "
+                  "handle that the write advanced: a function that writes its caller's image takes an Image&",
                   frame_.resource_name(resource));
   }
 

@@ -11,7 +11,7 @@ namespace {
   if (any(accesses, bit(Access::storage_read_write))) {
     hint = "clear it first or, if the pass writes all of it, say so with weft::overwrite";
   } else if (any(touch.effect, Effect::writes) && any(touch.effect, Effect::attached)) {
-    hint = "clear the attachment, or say with weft::overwrite that the pass draws all of it";
+    hint = "give the target a clear value or, if the pass draws all of it, Start::discard";
   }
   return misuse(frame, {frame.pass_of(touch.use), touch.resource}, ErrorCode::read_of_nothing,
                 "reads {}, which nothing has written; {}", describe(frame, touch.resource, work.cells[touch.cell]),

@@ -102,9 +102,10 @@ Result<std::uint32_t> given_mips(const rhi::Device& device, const ImageShape& sh
   if (bytes == all) {
     return shape.mips;
   }
-  if (bytes != mips_bytes(shape, 1)) {
-    return fail(ErrorCode::invalid_resource, "it takes {} bytes, or {} for its first mip alone, but was given {}", all,
-                mips_bytes(shape, 1), bytes);
+  if (const std::uint64_t first = mips_bytes(shape, 1); bytes != first) {
+    return fail(ErrorCode::invalid_resource, "it takes {} bytes of {}{}, but was given {}", all,
+                info(shape.format).name, first != all ? fmt::format(", or {} for its first mip alone", first) : "",
+                bytes);
   }
   if (info(shape.format).scalar != Scalar::floating || !any(device.support(shape.format).usage, Usage::color)) {
     return fail(ErrorCode::unsupported, "mips cannot be generated for {}; give them all", info(shape.format).name);

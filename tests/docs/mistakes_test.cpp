@@ -77,6 +77,41 @@ TEST_F(FirstMistakes, ArgumentsThatThePassDoesNotDeclare) {
   EXPECT_TRUE(fails_with(frame.submit(), undeclared_resource, {"'arguments'", "weft::indirect"}));
 }
 
+TEST_F(FirstMistakes, ATargetThatIsNotCleared) {
+  const Pipeline white = gpu().pipeline({.fragment = Shader::glsl("out vec4 c; void main() { c = vec4(1); }")});
+  const auto draw = [&](Start start) {
+    Frame frame = gpu().frame();
+    Image color = frame.image("color", {Format::rgba8_unorm});
+    frame.draw("white", {.color = {{color, start}}, .side_effect = true}, white, {}, {.count = 3});
+    return frame.submit();
+  };
+  EXPECT_TRUE(fails_with(draw(Start::keep), read_of_nothing, {"'color'", "clear value", "Start::discard"}));
+  EXPECT_OK(draw(Start::discard));
+}
+
+TEST_F(FirstMistakes, DrawingToACopyOfTheScreensHandle) {
+  const Window window = gpu().window({.width = 1, .height = 1});
+  Frame frame = gpu().frame();
+  const Image screen = frame.acquire(window);
+  Image copy = screen;
+  frame.raster("fill", {.color = {{copy, clear()}}});
+  frame.present(screen);
+  EXPECT_TRUE(fails_with(frame.submit(), final_version_overwritten, {"'screen'", "Image&"}));
+}
+
+TEST_F(FirstMistakes, StoringToTheScreen) {
+  const Window window = gpu().window({.width = 1, .height = 1});
+  Frame frame = gpu().frame();
+  Image screen = frame.acquire(window);
+  frame.pass("fill", {}, {overwrite(screen)}, [](Commands&) {});
+  EXPECT_TRUE(fails_with(frame.submit(), invalid_access, {"'screen'", "rgba8_srgb", "blit"}));
+}
+
+TEST_F(FirstMistakes, TexelsOfThreeChannels) {
+  EXPECT_TRUE(fails_with(gpu().texture("rgb", {Format::rgba8_srgb, {2, 2}}, std::array<char, 12>{}).status(),
+                         invalid_resource, {"takes 16 bytes of rgba8_srgb, but was given 12"}));
+}
+
 TEST_F(FirstMistakes, AKernelsFileIsNamedByAnyText) {
   EXPECT_TRUE(fails_with(gpu().kernel(std::string("lost.comp")).status(), shader_not_found, {"'lost.comp'"}));
   take_messages();
