@@ -76,4 +76,51 @@ TEST_F(Concepts, CallbacksAndLastingResources) {
   }
 }
 
+TEST_F(Concepts, TexturesAndHeadlessWindows) {
+  weft::Gpu& gpu = this->gpu();
+  const weft::Pipeline tile = gpu.pipeline({.fragment = weft::Shader::glsl(R"(
+      uniform sampler2D bricks;
+      out vec4 color;
+      void main() { color = texture(bricks, gl_FragCoord.xy / 2); })")});
+  const std::array<std::uint32_t, 4> texels{0xFF0000FF, 0xFF00FF00, 0xFFFF0000, 0xFFFFFFFF};
+  const weft::Texture bricks =
+      gpu.texture("bricks", {.format = weft::Format::rgba8_srgb, .size = {2, 2}, .mips = weft::all_mips}, texels);
+  const weft::Window window = gpu.window({.width = 64, .height = 48});
+
+  weft::Frame frame = gpu.frame();
+  weft::Image screen = frame.acquire(window);
+  frame.fullscreen("tile", tile, screen, {{"bricks", bricks}, {"bricks", weft::sampler::repeat}});
+  const weft::Readback shot = frame.readback("shot", screen);
+  const weft::Result<std::span<const std::byte>> pixels = frame.submit().and_then([&] { return shot.wait(); });
+
+  ASSERT_OK(pixels);
+  const std::vector<std::uint32_t> seen = values<std::uint32_t>(shot);
+  ASSERT_EQ(seen.size(), 64 * 48);
+  EXPECT_EQ((std::array{seen[2], seen[3], seen[64 + 2], seen[64 + 3]}), texels);
+}
+
+TEST_F(Concepts, History) {
+  const weft::Pipeline fade = gpu().pipeline({.fragment = weft::Shader::glsl(R"(
+      uniform sampler2D previous;
+      uniform Constants { bool valid; };
+      out vec4 color;
+      void main() { color = valid ? texelFetch(previous, ivec2(0), 0) / 2 : vec4(1); })")});
+  const weft::Window window = gpu().window({.width = 1, .height = 1});
+  weft::History history;
+  for (const int half : {0x3C00, 0x3800, 0x3400}) {
+    weft::Frame frame = gpu().frame();
+    weft::Image screen = frame.acquire(window);
+
+    weft::HistoryImages trail =
+        frame.history("trail", history, {.format = weft::Format::rgba16_float, .size = weft::relative(screen)});
+    frame.fullscreen("fade", fade, trail.current, {{"previous", trail.previous}, {"valid", trail.valid}});
+    frame.keep(trail.current);
+
+    frame.blit("show", trail.current, screen);
+    const weft::Readback ticket = frame.readback("back", trail.current);
+    ASSERT_OK(frame.submit());
+    EXPECT_THAT(values<std::uint16_t>(ticket), testing::Each(half));
+  }
+}
+
 }  // namespace
