@@ -30,5 +30,6 @@ target_link_libraries(weft-bench-gpu PRIVATE weft_bench_views weft_inspect weft_
 if(TARGET weft_webgpu)
   weft_program(weft-bench-webgpu webgpu/main.cpp webgpu/hand.cpp webgpu/passes.cpp webgpu/draws.cpp gpu/bench.cpp)
   target_include_directories(weft-bench-webgpu PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  set_source_files_properties(webgpu/main.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
   target_link_libraries(weft-bench-webgpu PRIVATE weft_weft weft_webgpu fmt::fmt)
 endif()

@@ -102,7 +102,16 @@ std::vector<Texture> materials(const Gpu& gpu, std::uint32_t count) {
 
 void compare(Bench& bench, std::string_view what, const std::vector<std::function<Times()>>& contenders,
              const LastingImage& by_weft, const LastingImage& by_hand) {
-  const std::vector<Times> times = bench.race(contenders);
+  std::array<int, 2> frames{};
+  const auto run = [&](std::size_t which) {
+    ++frames.at(which);
+    return contenders[which]();
+  };
+  const std::vector<Times> times = bench.race({[&] { return run(0); }, [&] { return run(1); }});
+  // A picture depends on its frame's number, and how many frames a turn has depends on the time.
+  while (frames[0] != frames[1]) {
+    run(frames[0] < frames[1] ? 0 : 1);
+  }
   std::array<Readback, 2> tickets;
   run_frame(bench.gpu.graph(), [&](Frame& frame) {
     tickets = {frame.readback("weft", frame.import(by_weft)), frame.readback("hand", frame.import(by_hand))};

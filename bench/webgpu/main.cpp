@@ -42,12 +42,18 @@ int main(int argc, char** argv) {
   using weft::bench::Case;
   std::span<const Case> chosen = weft::bench::cases;
   if (argc > 1) {
-    const auto named = std::ranges::find(chosen, argv[1], &Case::name);
-    if (argc > 2 || named == chosen.end()) {
-      fmt::print(
-          "usage: weft-bench-webgpu [filters|effects|passes|sprites|meshes|small]\n\n"
-          "WEFT_DEVICE chooses the device. A missed target is printed, and is no failure.\n");
-      return 2;
+    const std::string_view word = argc == 2 ? argv[1] : "";
+    if (word == "--version") {
+      fmt::print("weft-bench-webgpu " WEFT_VERSION "\n");
+      return 0;
+    }
+    const auto named = std::ranges::find(chosen, word, &Case::name);
+    if (named == chosen.end()) {
+      fmt::print(word == "--help" ? stdout : stderr,
+                 "usage: weft-bench-webgpu [filters|effects|passes|sprites|meshes|small|--help|--version]\n\n"
+                 "Compares the CPU time of Weft's warm frames on WebGPU with the same frames written by hand.\n"
+                 "WEFT_DEVICE chooses the device. A missed target is printed, and is no failure.\n");
+      return word == "--help" ? 0 : 2;
     }
     chosen = {named, 1};
   }
