@@ -23,6 +23,7 @@ add_library(
   gltf/gltf.cpp
   gltf/materials.cpp
   gltf/primitives.cpp
+  gltf/properties.cpp
   scene/gpu_grass.cpp
   scene/gpu_scene.cpp
   scene/landscape.cpp

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "renderer/gltf/properties.hpp"
 #include "renderer/gltf/reading.hpp"
 
 namespace renderer::gltf {
@@ -69,18 +69,14 @@ Chunks split(View file) {
   return chunks;
 }
 
-/// glTF lets 100 be written as 100.0 or 1e2, which tinygltf would take for a property that is missing.
-void make_integers(Json& value, int depth) {  // NOLINT(misc-no-recursion): the depth is limited
+/// tinygltf and the JSON writer recurse.
+void check_nesting(const Json& value, int depth) {  // NOLINT(misc-no-recursion): this is the limit
   if (depth > deepest_nesting) {
     throw std::runtime_error("it is nested more than " + std::to_string(deepest_nesting) + " deep");
   }
   if (value.is_structured()) {
-    for (Json& child : value) {
-      make_integers(child, depth + 1);
-    }
-  } else if (value.is_number_float()) {
-    if (const double number = value; number >= 0 && number < 0x1p31 && number == std::floor(number)) {
-      value = static_cast<std::uint32_t>(number);
+    for (const Json& child : value) {
+      check_nesting(child, depth + 1);
     }
   }
 }
@@ -88,12 +84,12 @@ void make_integers(Json& value, int depth) {  // NOLINT(misc-no-recursion): the 
 Json parse_json(View text) {
   try {
     Json json = Json::parse(text.begin(), text.end());
-    make_integers(json, 0);
+    check_nesting(json, 0);
     return json;
   } catch (const Json::exception& error) {
     // The parser quotes the string in which it stopped, and that can be a whole buffer.
     const std::string_view what = error.what();
-    throw std::runtime_error("it is not a complete glTF file, in UTF-8: " +
+    throw std::runtime_error("it is not a complete glTF file, as JSON in UTF-8: " +
                              std::string(what.substr(0, what.find("; last read")).substr(what.find(' ') + 1)));
   }
 }
@@ -170,16 +166,22 @@ tinygltf::Image read_image(const Json& source, const std::filesystem::path& fold
   return image;
 }
 
-void check_support(const tinygltf::Model& file) {
-  if (!file.asset.version.empty() && !file.asset.version.starts_with("2.")) {
-    throw std::runtime_error("it is glTF " + file.asset.version + ", and only 2.0 is supported");
+/// A file that is not for this loader may break any other rule, so this comes first.
+void check_support(const Json& json) {
+  const auto text_at = [&](const char* path) {
+    const Json::json_pointer pointer(path);
+    return json.contains(pointer) && json[pointer].is_string() ? json[pointer].get<std::string>() : "2.0";
+  };
+  if (const std::string version = text_at("/asset/version"); !version.starts_with("2.")) {
+    throw std::runtime_error("it is glTF " + version + ", and only 2.0 is supported");
   }
-  if (!file.asset.minVersion.empty() && file.asset.minVersion != "2.0") {
-    throw std::runtime_error("it needs glTF " + file.asset.minVersion + ", and only 2.0 is supported");
+  if (const std::string least = text_at("/asset/minVersion"); least != "2.0") {
+    throw std::runtime_error("it needs glTF " + least + ", and only 2.0 is supported");
   }
-  for (const std::string& extension : file.extensionsRequired) {
-    if (!is_supported(extension)) {
-      throw std::runtime_error("it requires the extension " + extension + ", which is not supported");
+  for (const Json& extension : json.contains("extensionsRequired") ? json["extensionsRequired"] : Json()) {
+    if (extension.is_string() && !is_supported(extension)) {
+      throw std::runtime_error("it requires the extension " + extension.get<std::string>() +
+                               ", which is not supported");
     }
   }
 }
@@ -196,6 +198,10 @@ tinygltf::Model read_document(const std::string& path) {
   const Bytes bytes = read_file(path);
   const Chunks chunks = split(bytes);
   Json json = parse_json(chunks.json);
+  check_support(json);
+  check_properties(json);
+  take(json, "animations");  // These are not used, so nothing in them can be wrong.
+  take(json, "cameras");
   const Json buffers = take(json, "buffers");
   const Json images = take(json, "images");
   const std::string description = json.dump();
@@ -203,10 +209,8 @@ tinygltf::Model read_document(const std::string& path) {
   tinygltf::Model file;
   std::string error;
   std::string warning;
-  const bool parsed = tinygltf::TinyGLTF().LoadASCIIFromString(&file, &error, &warning, description.data(),
-                                                               static_cast<unsigned>(description.size()), "");
-  check_support(file);  // That explains a failure to parse better than the parser can.
-  if (!parsed) {
+  if (!tinygltf::TinyGLTF().LoadASCIIFromString(&file, &error, &warning, description.data(),
+                                                static_cast<unsigned>(description.size()), "")) {
     std::ranges::replace(error, '\n', ' ');
     throw std::runtime_error("it is not a complete glTF file: " + error.substr(0, error.find_last_not_of(' ') + 1));
   }

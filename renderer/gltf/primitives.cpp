@@ -105,8 +105,7 @@ std::vector<std::uint32_t> triangles(std::vector<std::uint32_t> indices, int mod
 
 Mesh read_primitive(const tinygltf::Model& file, const tinygltf::Primitive& primitive, const Pose& pose) {
   const auto position = primitive.attributes.find("POSITION");
-  if (position == primitive.attributes.end() || primitive.mode < TINYGLTF_MODE_TRIANGLES ||
-      primitive.mode > TINYGLTF_MODE_TRIANGLE_FAN) {
+  if (position == primitive.attributes.end() || primitive.mode < TINYGLTF_MODE_TRIANGLES) {
     return {};
   }
   const Attributes attributes{file, primitive.attributes, checked(file.accessors, position->second, "accessor").count};

@@ -58,6 +58,33 @@ TEST_F(GltfFile, IntegersMayBeWrittenAsDecimals) {
   expect_the_square(load(file.glb()));
 }
 
+TEST_F(GltfFile, APropertyOfTheWrongFormIsNamed) {
+  const auto refuses = [&](std::string Document::* part, const char* text, std::string_view message) {
+    Document changed;
+    changed.*part = text;
+    return is_refused(load(changed.glb()), {message});
+  };
+  EXPECT_TRUE(refuses(&Document::nodes, R"({"mesh": "0"})", "nodes[0].mesh must be a whole number"));
+  EXPECT_TRUE(refuses(&Document::nodes, R"({"mesh": 4294967296})", "nodes[0].mesh must be a whole number"));
+  EXPECT_TRUE(refuses(&Document::nodes, R"({"children": [0.5]})", "nodes[0].children[0] must be a whole number"));
+  EXPECT_TRUE(refuses(&Document::nodes, R"({"scale": 2})", "nodes[0].scale must be an array of 3 numbers"));
+  EXPECT_TRUE(refuses(&Document::nodes, R"({"translation": [null, 1, 2]})", "an array of 3 numbers"));
+  EXPECT_TRUE(refuses(&Document::nodes, R"({"rotation": [0, 90, 0]})", "an array of 4 numbers"));
+  EXPECT_TRUE(refuses(&Document::attributes, R"("POSITION": -1)", "meshes[0].primitives[0].attributes.POSITION"));
+  EXPECT_TRUE(refuses(&Document::material, R"("alphaMode": "blend")", R"(one of ["OPAQUE","MASK","BLEND"])"));
+  EXPECT_TRUE(refuses(&Document::material, R"("doubleSided": 1)", "doubleSided must be true or false"));
+  EXPECT_TRUE(refuses(&Document::material, R"("normalTexture": 0)", "normalTexture must be an object"));
+  EXPECT_TRUE(refuses(&Document::material, R"("normalTexture": {"index": 0, "scale": "2"})", "scale must be a number"));
+  EXPECT_TRUE(refuses(&Document::rest, R"("scenes": {})", "scenes must be an array"));
+  EXPECT_TRUE(is_refused(load("[]"), {"it must be an object"}));
+}
+
+TEST_F(GltfFile, WhatIsNullOrNotUsedMayHoldAnything) {
+  file.nodes = R"({"mesh": 0, "skin": null, "extras": {"mesh": "a"}, "extensions": {"X_y": {"light": "b"}}})";
+  file.rest += R"(, "images": null, "cameras": [{"type": "fisheye"}], "animations": [7])";
+  expect_the_square(load(file.glb()));
+}
+
 TEST_F(GltfFile, AByteOrderMarkIsRead) {
   scratch.write("model.bin", file.buffer);
   expect_the_square(load("\xEF\xBB\xBF" + file.json(R"("uri": "model.bin",)")));
