@@ -32,6 +32,38 @@ bool absorb(Barrier& barrier, const Barrier& next) {
          extend(barrier.range, next.range);
 }
 
+/// The barriers of one call are separate dependencies, so a change of layout follows only the writes that its own
+/// barrier makes available. Vulkan lets that barrier cover another resource's writes only if it names the whole image.
+/// Where an image begins with a part, this puts a call ahead of it that makes them available in all memory.
+[[gnu::cold]] void flush_ahead_of_parts(Workspace& work, BarrierScratch& scratch) {
+  Plan& plan = *work.plan;
+  const std::span<std::uint32_t> barriers_seen = filled(scratch.loan_of, work.resources.size(), 0);
+  scratch.steps = plan.steps;
+  scratch.barriers = plan.barriers;
+  plan.steps.clear();
+  plan.barriers.clear();
+  for (Batch& batch : plan.batches) {
+    const std::uint32_t first_step = count_of(plan.steps);
+    for (const Step& step : batch.steps.of(scratch.steps)) {
+      const std::span<const Barrier> barriers = step.barriers.of(scratch.barriers);
+      Barrier flush;
+      for (const Barrier& barrier : barriers) {
+        if (barrier.first_use && barriers_seen[barrier.resource]++ == 0 &&
+            barrier.range != work.cells[barrier.resource] && any(barrier.before.accesses, write_accesses)) {
+          widen(flush.before, barrier.before);
+        }
+      }
+      if (flush.after.stages = flush.before.stages; flush.after.stages != Stage::none) {
+        plan.steps.push_back({{count_of(plan.barriers), 1}, {step.passes.first, 0}});
+        plan.barriers.push_back(flush);
+      }
+      plan.steps.push_back({{count_of(plan.barriers), count_of(barriers)}, step.passes});
+      plan.barriers.insert(plan.barriers.end(), barriers.begin(), barriers.end());
+    }
+    batch.steps = {first_step, count_of(plan.steps) - first_step};
+  }
+}
+
 /// Walks the steps in submission order with the state of each cell.
 class BarrierPlacer {
  public:
@@ -64,6 +96,9 @@ class BarrierPlacer {
     note_last_uses();
     for (const unsigned queue : Indices(0, queues_)) {
       follow_previous_owners(static_cast<Queue>(queue));
+    }
+    if (part_follows_write_) [[unlikely]] {
+      flush_ahead_of_parts(work_, scratch_);
     }
   }
 
@@ -258,9 +293,11 @@ class BarrierPlacer {
   void release(Queue borrower, Queue from, Queue to) {
     for (const Loan& loan : scratch_.loans[index_of(borrower)]) {
       if (const CellState& cell = cells_[loan.cell]; loan.transfer) {
-        append_barrier() = {
-            loan.resource, work_.cells[loan.cell], from, to, cell.state, SyncState{.layout = cell.state.layout}, false,
-            cell.use};
+        // A transfer may not name the host, whose reads the host itself orders before it submits.
+        const SyncState before{without(cell.state.accesses, bit(Access::host_read)),
+                               without(cell.state.stages, Stage::host), cell.state.layout};
+        append_barrier() = {loan.resource, work_.cells[loan.cell],    from,  to,
+                            before,        {.layout = before.layout}, false, cell.use};
       }
     }
   }
@@ -289,6 +326,9 @@ class BarrierPlacer {
     } else if (asked == Access::host_read && cell.barrier == no_index) {
       // A semaphore makes a write visible to the device, but not to the host.
       needs_barrier |= any(work_.resources[resource].used, write_accesses);
+    } else if (asked == Access::host_read) {
+      // Nor can an acquire, since a transfer may not name the host.
+      needs_barrier |= barriers_[cell.barrier].from != barriers_[cell.barrier].to;
     }
     if (needs_barrier) {
       add_barrier(resource, index, exit, no_index);
@@ -363,6 +403,9 @@ class BarrierPlacer {
         if (owners.state.stages != Stage::none) {
           copy_whole(barrier.before, owners.state);
         }
+        if (any(owners.state.accesses, write_accesses)) [[unlikely]] {
+          part_follows_write_ |= work_.resources[barrier.resource].cuts != 0;
+        }
       }
     }
   }
@@ -380,6 +423,8 @@ class BarrierPlacer {
   /// Where the barriers and the passes of the step that is being built begin.
   std::uint32_t step_barriers_ = 0;
   std::uint32_t next_pass_ = 0;
+  /// Whether a first use that may take only a part of its image waits for a write.
+  bool part_follows_write_ = false;
 };
 
 }  // namespace

@@ -53,6 +53,8 @@ struct BarrierScratch {
   /// For each queue, the last uses there of each block, and of the bytes that each block takes.
   std::array<std::vector<Owners>, queue_count> leaving;
   std::vector<Owners> arriving;
+  std::vector<Step> steps;
+  std::vector<Barrier> barriers;
 };
 
 /// Fills `Plan::imports`, all but `first_batch`: it chooses the state in which each import enters and leaves.

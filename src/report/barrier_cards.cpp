@@ -15,6 +15,11 @@ struct Cause {
 };
 
 Cause cause_of(const Facts& facts, const Barrier& barrier) {
+  if (barrier.resource == no_index && barrier.before.stages != Stage::all) {
+    return {"memory handover",
+            "An image is about to begin with some of its mips or layers, in memory that was last "
+            "written. A barrier on a part of an image cannot wait for that write."};
+  }
   if (barrier.resource == no_index) {
     return {"full barrier", "Full barriers are switched on, so everything waits for everything before it."};
   }

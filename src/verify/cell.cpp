@@ -6,7 +6,8 @@ namespace weft::verifier {
 
 Cell Cell::entering(const SyncState& entry, Time now) {
   Cell cell{.layout = entry.layout};
-  if (entry.stages == Stage::none) {
+  // If only the host has it, the host has waited for everything else.
+  if (!any(entry.stages, Stage::all)) {
     return cell;
   }
   cell.write = {.time = now, .stages = stages_of(writing(slots_of(entry)))};

@@ -358,7 +358,10 @@ class Replay {
     const Lanes covered = covered_by(barrier.before);
     check_quiet(pass, barrier.resource, cell, source, covered, "transition");
     if (is_transient(barrier.resource)) {
-      tenancy_.touch(pass, barrier.resource, cell, source, barrier.first_use ? covered : 0);
+      // A change of layout follows only its own barrier, which reaches an alias only if it names the whole image.
+      const bool reaches_aliases = barrier.first_use && (barrier.before.layout == barrier.after.layout ||
+                                                         barrier.range == whole(barrier.resource));
+      tenancy_.touch(pass, barrier.resource, cell, source, reaches_aliases ? covered : 0);
     }
     cell.replace_write(pass, queue_, clocks_.now());
   }
@@ -382,6 +385,11 @@ class Replay {
                     "a barrier on the {} queue takes {} from the {} queue to the {} queue, but {}", to_string(queue_),
                     findings_.resource(barrier.resource), to_string(barrier.from), to_string(barrier.to),
                     has_owner(barrier.resource) ? "no release matches it" : "no queue owns it");
+    }
+    if (any(barrier.before.stages | barrier.after.stages, Stage::host)) {
+      findings_.add(ViolationKind::missing_stage, pass, barrier.resource,
+                    "a barrier that takes {} to the {} queue names the host, which no transfer may",
+                    findings_.resource(barrier.resource), to_string(barrier.to));
     }
     if (queue_ == barrier.from) {
       claim(pass, barrier.resource, cell, false);

@@ -167,7 +167,8 @@ Stage legal_stages(Queue queue) {
 }
 
 Stage first_scope(Queue queue, Stage stages) {
-  return widen(queue, stages, &Neighbours::earlier) | (contains(stages, Stage::all) ? pipeline_end : Stage::none);
+  return widen(queue, without(stages, Stage::host), &Neighbours::earlier) |
+         (contains(stages, Stage::all) ? pipeline_end : Stage::none);
 }
 
 Stage second_scope(Queue queue, Stage stages) { return widen(queue, stages, &Neighbours::later) | pipeline_end; }

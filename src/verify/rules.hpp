@@ -56,7 +56,8 @@ Stage stages_of(Access access, Stage shaders);
 /// The stages that a barrier on `queue` may name, besides `Stage::all`.
 Stage legal_stages(Queue queue);
 
-/// The first synchronisation scope of `stages` on `queue`: they and all that are logically earlier.
+/// The first synchronisation scope of `stages` on `queue`: they and all that are logically earlier. No command runs
+/// at the host's stage, so no chain leads through it.
 Stage first_scope(Queue queue, Stage stages);
 
 /// The second synchronisation scope of `stages` on `queue`: they and all that are logically later.

@@ -273,6 +273,27 @@ TEST_F(Placing, PooledObjectsAreSharedByEqualShapesWithAllTheirUsages) {
   EXPECT_EQ(plan.resources[2].usage, Usage::storage | Usage::sampled);
 }
 
+TEST_F(Placing, AnImageThatBeginsWithAPartOnWrittenBytesGetsACallAheadOfIt) {
+  for (const Range range : {Range{}, mip(0)}) {
+    resources.clear();
+    resource_labels.clear();
+    drop_passes();
+    Version order = buffer("order", 256, imported);
+    Version depth = image("depth", depth_shape);
+    Version pyramid = image("pyramid", with(color_shape, 2, 1));
+    raster("draw", {use(depth, depth_write), use(order, storage_write)});
+    compute("reduce", {use(order, storage_read), use(pyramid, storage_write, range)});
+    sink("read", {use(pyramid, sampled, mip(0))});
+    ASSERT_TRUE(plans());
+    ASSERT_EQ(planned(depth).offset, planned(pyramid).offset);
+    EXPECT_EQ(plan.barrier_calls(), range == Range{} ? 3 : 4);
+  }
+  const std::span<const Barrier> ahead = plan.steps[1].barriers.of(plan.barriers);
+  ASSERT_EQ(ahead.size(), 1);
+  EXPECT_EQ(ahead[0].resource, no_index);
+  EXPECT_TRUE(any(ahead[0].before.accesses, bit(depth_write)));
+}
+
 TEST_F(Placing, ClassesNeverShare) {
   struct ByFormat : DeviceModel {
     Footprint footprint(const ResourceDecl& resource, Usage /*usage*/, bool /*shared*/) override {

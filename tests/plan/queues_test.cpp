@@ -77,6 +77,18 @@ TEST_F(Queues, CopiesTakeTheBestQueueThatCanRunThem) {
   EXPECT_EQ(outline(), "[compute] data [graphics] depth screen [graphics]");
 }
 
+TEST_F(Queues, TheHostGetsABarrierOfItsOwnAfterATransferOfOwnership) {
+  Version mapped = buffer("mapped", 256, imported | ResourceFlags::exclusive);
+  declared(mapped).exit = host_read;
+  pass("fetch", PassKind::copy, {use(mapped, copy_dst)}, PassFlags::async);
+  options.force_async = true;
+  ASSERT_TRUE(plans());
+  ASSERT_EQ(plan.barriers.size(), 6) << "two transfers, the write, and the host";
+  for (const Barrier& barrier : plan.barriers) {
+    EXPECT_EQ(any(barrier.before.stages | barrier.after.stages, Stage::host), &barrier == &plan.barriers.back());
+  }
+}
+
 TEST_F(Queues, ComputeWorkBesideComputeWorkStaysOnOneQueue) {
   Version a = image("a", large_shape, imported);
   Version b = image("b", large_shape, imported);

@@ -62,6 +62,12 @@ TEST_F(WriteThenRead, AvailabilityAndVisibilityMayComeFromAChain) {
   EXPECT_EQ(verdict([](Plan& p) { p.barriers[1].resource = p.barriers[2].resource = no_index; }), "safe");
 }
 
+TEST_F(WriteThenRead, NoChainLeadsThroughTheHost) {
+  step({on(data, written, at(S::host))});
+  step({on(data, at(S::host), read)}, {reader});
+  EXPECT_EQ(verdict(), "missing_stage");
+}
+
 TEST_F(WriteThenRead, BarriersOfOneCallMakeNoChain) {
   step({on(data, written, at(S::copy)), on(data, at(S::copy), read)}, {reader});
   EXPECT_EQ(verdict(), "missing_stage");

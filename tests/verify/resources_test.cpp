@@ -45,6 +45,28 @@ TEST_F(Aliases, AGlobalBarrierCanHandBytesToABuffer) {
   EXPECT_EQ(verdict([&](Plan& p) { p.barriers[2] = global(at(S::compute), at(S::vertex)); }), "unordered_alias");
 }
 
+TEST_F(Aliases, ABarrierOnAPartOfAnImageDoesNotReachAnotherResourcesWrites) {
+  resources[a].decl.shape.mips = 2;
+  passes[write_a].uses[0].range = passes[read_a].uses[0].range = mip(0);
+  step({global(copied, at(S::copy))});
+  step({first(a, copied, written, mip(0))}, {write_a});
+  step({on(a, written, read, mip(0))}, {read_a});
+  step({first(b, at(S::compute), copied)}, {write_b});
+  plan.resources[b].offset = 0;
+  EXPECT_EQ(verdict(), "safe");
+  EXPECT_EQ(verdict_without(0), "unordered_alias");
+  const auto in_one_call = [](Plan& p) {
+    p.steps[0].barriers.count = 0;
+    p.steps[1].barriers = {0, 2};
+  };
+  EXPECT_EQ(verdict(in_one_call), "unordered_alias");
+  const auto on_the_whole = [](Plan& p) {
+    p.barriers[1].range.mip_count = 2;
+    remove_barrier(p, 0);
+  };
+  EXPECT_EQ(verdict(on_the_whole), "safe");
+}
+
 TEST_F(Aliases, OneSharedByteCounts) {
   step({first(a, at(S::compute), written), first(b, copied, copied)}, {write_a, write_b});
   step({on(a, written, read)}, {read_a});
@@ -210,6 +232,8 @@ TEST_F(HandPlan, AnExclusiveImportIsReleasedAndAcquiredBothWays) {
   EXPECT_EQ(verdict([](Plan& p) { p.barriers[0].before.accesses = Accesses::none; }), "missing_stage");
   EXPECT_EQ(verdict([](Plan& p) { p.barriers[1].after.accesses = Accesses::none; }), "missing_stage");
   EXPECT_EQ(verdict([](Plan& p) { p.barriers[1].before.layout = L::copy_dst; }), "wrong_owner");
+  EXPECT_EQ(verdict([](Plan& p) { p.barriers[0].before.stages |= S::host; }), "missing_stage");
+  EXPECT_EQ(verdict([](Plan& p) { p.barriers[3].after.stages |= S::host; }), "missing_stage");
   const auto no_transfers = [](Plan& p) {
     for (std::uint32_t index = 4; index-- > 0;) {
       remove_barrier(p, index);
