@@ -7,6 +7,7 @@
 #include "rhi/rules.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/encoder.hpp"
+#include "runtime/poison.hpp"
 
 namespace weft::detail {
 namespace {
@@ -297,28 +298,18 @@ void Encoder::copy_all_mips(Image source, Image target) {
 void Encoder::poison(Slice resources) {
   const Recording& recording = *recording_;
   const std::span<rhi::Resource* const> objects = recording.instance->resources;
-  const std::span<const std::uint32_t> fresh = resources.of(recording.script->poisoned);
-  std::vector<Barrier> barriers{full_barrier};
-  for (const std::uint32_t r : fresh) {
-    if (recording.frame.resources[r].kind == ResourceKind::image) {
-      barriers.push_back({.resource = r,
-                          .range = resolve(Range{}, recording.frame.resources[r].shape),
-                          .before = full_barrier.before,
-                          .after = {bit(Access::copy_dst), Stage::copy, Layout::copy_dst},
-                          .first_use = true});
-    }
-  }
-  list_->barriers(recording.frame, barriers, objects);
-  for (const std::uint32_t r : fresh) {
+  const verifier::Fill fill = poison_fill(recording.frame, *recording.script, resources);
+  list_->barriers(recording.frame, fill.before, objects);
+  for (const std::uint32_t r : fill.cleared) {
     const ImageShape& shape = recording.frame.resources[r].shape;
     if (recording.frame.resources[r].kind == ResourceKind::buffer) {
       list_->clear_buffer(static_cast<rhi::Buffer&>(*objects[r]), poison_word);
-    } else if (info(shape.format).block_size == 1) {
+    } else {
       list_->clear_image(static_cast<rhi::Image&>(*objects[r]), resolve(Range{}, shape),
                          clear_value(poison_for(shape.format), shape.format));
     }
   }
-  list_->barriers(recording.frame, {&full_barrier, 1}, objects);
+  list_->barriers(recording.frame, fill.after, objects);
   state_.pipeline = nullptr;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/graph_state.hpp"
+#include "runtime/poison.hpp"
 
 namespace weft::detail {
 namespace {
@@ -61,7 +62,9 @@ Status GraphState::verify_prologue() {
   for (std::size_t index = 0; settled != nullptr && index < settled->storage_only.size(); ++index) {
     objects.push_back({running.transients.resources[index], settled->storage_only[index]});
   }
-  const verifier::Setting setting{objects, std::span(setting_).first(setting_.size() - 1), heaps_busy, prologue_};
+  const std::vector<verifier::Fill> fills = poison_fills(recording_.frame, current_->plan, running.script);
+  const verifier::Setting setting{objects, std::span(setting_).first(setting_.size() - 1), heaps_busy, prologue_,
+                                  fills};
   WEFT_TRY(verify_plan(settled != nullptr ? settled->plan : current_->plan, setting, settled != nullptr));
   if (running.verified.size() == most_remembered_settings) {
     running.verified.erase(running.verified.begin());

@@ -35,7 +35,7 @@ class Contents {
     }
     for (const ImportState& state : plan_.imports) {
       if (model_.is_image(state.resource) && state.entry.layout == Layout::undefined) {
-        fill(state.resource, resolve({}, model_.frame.resources[state.resource].shape), nothing);
+        fill(state.resource, model_.whole(state.resource), nothing);
       }
     }
     for (const Step& step : plan_.steps) {
@@ -78,12 +78,23 @@ class Contents {
     model_.cells.each(resource, range, [&](std::uint32_t cell) { now_[cell] = contents; });
   }
 
-  void run_step(const Step& step) {
-    for (const Barrier& barrier : step.barriers.of(plan_.barriers)) {
+  void run_call(std::span<const Barrier> barriers) {
+    for (const Barrier& barrier : barriers) {
       if (barrier.resource != no_index && model_.discards(barrier)) {
         fill(barrier.resource, barrier.range, nothing);
       }
     }
+  }
+
+  void run_step(const Step& step) {
+    if (const Fill* added = model_.fill_before(step)) {
+      run_call(added->before);
+      for (const std::uint32_t resource : added->cleared) {
+        fill(resource, model_.whole(resource), nothing);
+      }
+      run_call(added->after);
+    }
+    run_call(step.barriers.of(plan_.barriers));
     for (std::uint32_t at = step.passes.first; at < step.passes.end(); ++at) {
       const PlannedPass& planned = plan_.passes[at];
       if (planned.scope != no_index && plan_.scopes[planned.scope].passes.first == at) {

@@ -59,6 +59,11 @@ std::vector<Demand> collect_demands(Model& model) {
       }
     }
   }
+  for (const Fill& fill : model.setting.fills) {
+    for (const std::uint32_t resource : fill.cleared) {
+      check_use(model, {.pass = frame_entry, .resource = resource, .access = Access::copy_dst});
+    }
+  }
   for (const Attachment& attachment : plan.attachments) {
     demands[attachment.resource].leaves_scope |= attachment.load == LoadOp::load || attachment.store == StoreOp::store;
   }

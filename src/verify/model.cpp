@@ -111,7 +111,7 @@ std::string Findings::resource(std::uint32_t index) const {
                                                 : fmt::format("resource {}", index);
 }
 
-Cells::Cells(const Structure& frame, const std::vector<Use>& uses, std::array<std::span<const Barrier>, 2> barriers) {
+Cells::Cells(const Structure& frame, const std::vector<Use>& uses, const Plan& plan, const Setting& setting) {
   grids_.reserve(frame.resources.size() + 1);
   for (const ResourceDecl& resource : frame.resources) {
     const ImageShape shape = tracked_shape(resource);
@@ -124,6 +124,10 @@ Cells::Cells(const Structure& frame, const std::vector<Use>& uses, std::array<st
   // Attachments have the ranges of uses.
   for (const Use& use : uses) {
     cut(use.resource, use.range);
+  }
+  std::vector<std::span<const Barrier>> barriers{plan.barriers, setting.prologue};
+  for (const Fill& fill : setting.fills) {
+    barriers.insert(barriers.end(), {fill.before, fill.after});
   }
   for (const std::span<const Barrier> some : barriers) {
     for (const Barrier& barrier : some) {

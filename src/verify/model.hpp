@@ -73,7 +73,7 @@ inline constexpr std::uint32_t max_targets = limits::color_targets + 1;
 class Cells {
  public:
   Cells() = default;
-  Cells(const Structure& frame, const std::vector<Use>& uses, std::array<std::span<const Barrier>, 2> barriers);
+  Cells(const Structure& frame, const std::vector<Use>& uses, const Plan& plan, const Setting& setting);
 
   [[nodiscard]] std::uint32_t count() const { return grids_.back().first_cell; }
   /// All cells of a resource.
@@ -136,6 +136,11 @@ struct Model {
   }
   [[nodiscard]] bool is_image(std::uint32_t resource) const {
     return frame.resources[resource].kind == ResourceKind::image;
+  }
+  [[nodiscard]] Range whole(std::uint32_t resource) const { return resolve({}, frame.resources[resource].shape); }
+  /// What the setting runs ahead of one of the plan's steps, or null.
+  [[nodiscard]] const Fill* fill_before(const Step& step) const {
+    return setting.fills.empty() ? nullptr : &setting.fills[&step - plan.steps.data()];
   }
   /// The layout in which a use needs its resource.
   [[nodiscard]] Layout layout_for(const Use& use) const;

@@ -77,9 +77,6 @@ class Replay {
     });
   }
 
-  [[nodiscard]] Range whole(std::uint32_t resource) const {
-    return resolve({}, model_.frame.resources[resource].shape);
-  }
   [[nodiscard]] bool is_transient(std::uint32_t resource) const {
     return !model_.has(resource, ResourceFlags::imported);
   }
@@ -102,7 +99,7 @@ class Replay {
     clocks_.tick();
     for (auto [at, end] = acquired_.equal_range(index); at != end; ++at) {
       const ImportState& state = *at->second;
-      each_cell(state.resource, whole(state.resource), [&](Cell& cell) {
+      each_cell(state.resource, model_.whole(state.resource), [&](Cell& cell) {
         cell.write = {.time = clocks_.now()};
         cell.write.make_available(second_scope(queue_, state.entry.stages), clocks_.now());
       });
@@ -127,19 +124,42 @@ class Replay {
     }
   }
 
+  [[nodiscard]] std::uint32_t next_pass() const {
+    return passes_run_ < plan_.passes.size() ? plan_.passes[passes_run_].pass : frame_exit;
+  }
+
   void run_call(std::span<const Barrier> barriers) {
     if (barriers.empty()) {
       return;
     }
     clocks_.tick();
-    const std::uint32_t next = passes_run_ < plan_.passes.size() ? plan_.passes[passes_run_].pass : frame_exit;
+
     for (const Barrier& barrier : barriers) {
-      run_barrier(barrier, barrier.after_use < model_.uses.size() ? model_.uses[barrier.after_use].pass : next);
+      run_barrier(barrier, barrier.after_use < model_.uses.size() ? model_.uses[barrier.after_use].pass : next_pass());
     }
     clocks_.end_call(queue_);
   }
 
+  void run_fill(const Fill& fill) {
+    run_call(fill.before);
+    clocks_.tick();
+    for (const std::uint32_t resource : fill.cleared) {
+      const Touch clear{next_pass(),
+                        resource,
+                        model_.whole(resource),
+                        slots_of(bit(Access::copy_dst), Stage::copy),
+                        layout_of(Access::copy_dst, model_.frame.resources[resource]),
+                        true};
+      check(clear);
+      record(clear);
+    }
+    run_call(fill.after);
+  }
+
   void run_step(const Step& step) {
+    if (const Fill* fill = model_.fill_before(step)) {
+      run_fill(*fill);
+    }
     run_call(step.barriers.of(plan_.barriers));
     clocks_.tick();
     for (std::uint32_t at = step.passes.first; at < step.passes.end(); ++at) {
@@ -360,7 +380,7 @@ class Replay {
     if (is_transient(barrier.resource)) {
       // A change of layout follows only its own barrier, which reaches an alias only if it names the whole image.
       const bool reaches_aliases = barrier.first_use && (barrier.before.layout == barrier.after.layout ||
-                                                         barrier.range == whole(barrier.resource));
+                                                         barrier.range == model_.whole(barrier.resource));
       tenancy_.touch(pass, barrier.resource, cell, source, reaches_aliases ? covered : 0);
     }
     cell.replace_write(pass, queue_, clocks_.now());
@@ -417,15 +437,15 @@ class Replay {
     }
     if (declared.exit != Access::none) {
       const Stage shaders = declared.exit_stages != Stage::none ? declared.exit_stages : Stage::shaders;
-      check({frame_exit, resource, whole(resource), slots_of(bit(declared.exit), stages_of(declared.exit, shaders)),
-             layout_of(declared.exit, declared)});
+      check({frame_exit, resource, model_.whole(resource),
+             slots_of(bit(declared.exit), stages_of(declared.exit, shaders)), layout_of(declared.exit, declared)});
     }
     const Slots promised = writing(slots_of(exit)) == 0 ? slots_of(exit) : 0;
-    check({frame_exit, resource, whole(resource), promised, exit.layout});
+    check({frame_exit, resource, model_.whole(resource), promised, exit.layout});
     // The next user's barrier starts from `exit`, unless a presentation's semaphores stand between them.
     if (exit.layout != Layout::present) {
       const Clock& source = clocks_.source(queue_, first_scope(queue_, exit.stages));
-      each_cell(resource, whole(resource), [&](const Cell& cell) {
+      each_cell(resource, model_.whole(resource), [&](const Cell& cell) {
         check_quiet(frame_exit, resource, cell, source, covered_by(exit), "promised state");
       });
     }

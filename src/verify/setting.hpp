@@ -17,6 +17,13 @@ struct Object {
   bool storage_only = false;
 };
 
+/// Work that a graph adds ahead of a step's barriers: a barrier call, clears of whole transients, and another call.
+struct Fill {
+  std::vector<Barrier> before{};
+  std::vector<std::uint32_t> cleared{};
+  std::vector<Barrier> after{};
+};
+
 /// What a plan's first frame finds. With the defaults, that is what the plan assumes.
 struct Setting {
   /// For each resource, or none.
@@ -27,6 +34,8 @@ struct Setting {
   bool heaps_busy = false;
   /// One barrier call on that queue, ahead of the frame.
   std::span<const Barrier> prologue{};
+  /// For each step, or none. These run in every frame.
+  std::span<const Fill> fills{};
 };
 
 /// Like `weft::verify`, with the first of the two frames in this setting.

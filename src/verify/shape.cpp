@@ -191,13 +191,25 @@ bool check_resources(Model& model) {
   return true;
 }
 
+bool check_fill(Model& model, const Fill& fill) {
+  const auto is_transient = [&](std::uint32_t resource) {
+    return resource < model.plan.resources.size() && model.plan.resources[resource].heap != no_index;
+  };
+  return check_barriers(model, fill.before, "a fill's barrier") &&
+         check_barriers(model, fill.after, "a fill's barrier") &&
+         model.findings.expect(std::ranges::all_of(fill.cleared, is_transient), "fill",
+                               &fill - model.setting.fills.data(), "clears something that lies in no heap");
+}
+
 bool check_setting(Model& model) {
   const Setting& setting = model.setting;
   const bool fits = (setting.objects.empty() || setting.objects.size() == model.plan.resources.size()) &&
                     (setting.imports.empty() || setting.imports.size() == model.plan.imports.size()) &&
+                    (setting.fills.empty() || setting.fills.size() == model.plan.steps.size()) &&
                     std::ranges::all_of(setting.imports, [](const SyncState& state) { return known(state); });
-  return model.findings.expect(fits, "frame", 1, "finds other objects or imports than the plan has") &&
-         check_barriers(model, setting.prologue, "the prologue's barrier");
+  return model.findings.expect(fits, "frame", 1, "finds other objects, imports or steps than the plan has") &&
+         check_barriers(model, setting.prologue, "the prologue's barrier") &&
+         std::ranges::all_of(setting.fills, [&](const Fill& fill) { return check_fill(model, fill); });
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ std::vector<Violation> verifier::verify_in(const Setting& setting, const Structu
                                            const Plan& plan) {
   Model model{frame, device, plan, setting};
   if (resolve_frame(model) && check_shape(model) && check_scopes(model)) {
-    model.cells = Cells(frame, model.uses, {plan.barriers, setting.prologue});
+    model.cells = Cells(frame, model.uses, plan, setting);
     check_memory(model);
     if (!device.shared_image_states) {
       check_image_turns(model);

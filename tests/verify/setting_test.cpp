@@ -44,6 +44,30 @@ TEST_F(Arrivals, HeapsThatAnotherPlanHasHadNeedAFullBarrier) {
   EXPECT_EQ(verdict(), "unordered_alias");
 }
 
+TEST_F(HandPlan, AFillAheadOfAStepIsCheckedLikeAPass) {
+  const std::uint32_t data = buffer("data");
+  const std::uint32_t picture = image("picture", color);
+  const SyncState written = at(A::storage_write, S::compute);
+  const SyncState stored = at(A::storage_write, S::compute, L::storage);
+  step({first(data, at(S::compute), written)}, {pass("write", compute, {{data, A::storage_write}})});
+  step({on(data, written, at(A::storage_read, S::compute)), first(picture, stored, stored)},
+       {pass("read", compute, {{data, A::storage_read}, {picture, A::storage_write}}, PassFlags::side_effect)});
+  plan.barriers.back().before.layout = L::undefined;
+  const Barrier to_clear = first(picture, everything.before, at(A::copy_dst, S::copy, L::copy_dst));
+  const auto verdict_with = [&](const verifier::Fill& fill) {
+    const std::array fills{verifier::Fill{}, fill};
+    setting.fills = fills;
+    return verdict();
+  };
+  EXPECT_EQ(verdict_with({{to_clear}, {picture}, {everything}}), "safe");
+  EXPECT_EQ(verdict_with({{to_clear}, {picture}, {}}), "missing_stage");
+  EXPECT_EQ(verdict_with({{everything}, {picture}, {everything}}), "wrong_layout");
+  EXPECT_EQ(verdict_with({{everything}, {data}, {everything}}), "wrong_contents");
+  EXPECT_EQ(verdict_with({{}, {picture + 1}, {}}), "malformed");
+  plan.resources[picture].usage = Usage::storage;
+  EXPECT_EQ(verdict_with({{to_clear}, {picture}, {everything}}), "missing_usage");
+}
+
 /// Two equal images that take turns in one place, each written and then sampled in the storage layout.
 class KeptLayouts : public HandPlan {
  protected:
