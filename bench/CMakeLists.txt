@@ -10,7 +10,7 @@ target_link_libraries(weft_bench_views PUBLIC weft_frame_file fmt::fmt)
 weft_program(weft-bench-views make_views.cpp)
 target_link_libraries(weft-bench-views PRIVATE weft_bench_views)
 
-weft_program(weft-bench-plans plans/main.cpp plans/peak.cpp plans/synthetic.cpp)
+weft_program(weft-bench-plans plans/main.cpp plans/synthetic.cpp)
 target_link_libraries(weft-bench-plans PRIVATE weft_bench_views)
 
 # Weft and the hand-written code run the same SPIR-V.

@@ -4,8 +4,8 @@
 #include <ctime>
 
 #include "base/failure.hpp"
+#include "inspect/peak.hpp"
 #include "inspect/timing.hpp"
-#include "plans/peak.hpp"
 #include "plans/synthetic.hpp"
 
 namespace weft::bench {
@@ -32,13 +32,13 @@ class Surveyor {
                                        {.schedule = Schedule::small},
                                        {.schedule = Schedule::declared}}) {
       WEFT_TRY(planner_.plan(frame, device, options, plan_));
-      tally.one_queue.push_back(gap_percent(frame, plan_));
+      tally.one_queue.push_back(inspect::gap_percent(frame, plan_));
     }
     tally.ratios.push_back(small_over_fast(frame));
     device.compute_queue = device.transfer_queue = true;
     WEFT_TRY(planner_.plan(async, device, {.force_async = true}, plan_));
     if (plan_.batches.size() > 1) {
-      tally.several_queues.push_back(gap_percent(async, plan_));
+      tally.several_queues.push_back(inspect::gap_percent(async, plan_));
     }
     return {};
   }

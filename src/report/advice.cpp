@@ -93,7 +93,7 @@ void add_namesakes(const Facts& facts, std::vector<Line>& lines) {
     std::uint64_t bytes = 0;
   };
   std::map<std::string_view, Sum> by_name;
-  for (const std::uint32_t resource : facts.peak.holders) {
+  for (const std::uint32_t resource : facts.peak.resources) {
     std::string_view name = facts.frame.resource_labels[resource].name();
     name = name.substr(name.rfind('/') + 1);
     name = name.substr(0, name.rfind('#'));
@@ -114,17 +114,19 @@ void add_namesakes(const Facts& facts, std::vector<Line>& lines) {
 }
 
 std::vector<Line> memory_peak(const Facts& facts) {
-  if (facts.peak.step == no_index) {
+  if (facts.peak.steps.empty()) {
     return {};
   }
   const auto pass_at = [&](std::uint32_t position) { return Subject::pass(facts.plan.passes[position].pass); };
-  std::vector<Line> lines{
-      say("{} are alive in step {}, which runs {}. To lower the peak, shrink one of these or "
-          "shorten its life.",
-          {bytes_text(facts.peak.bytes), facts.peak.step,
-           listed(passes_at(facts, facts.plan.steps[facts.peak.step].passes), 4)})};
+  Line where;
+  for (const std::uint32_t& step : facts.peak.steps) {
+    where += say(&step == facts.peak.steps.data() ? "in step {}, which runs {}" : ", beside step {}, which runs {}",
+                 {step, listed(passes_at(facts, facts.plan.steps[step].passes), 4)});
+  }
+  std::vector<Line> lines{say("{} are alive {}. To lower the peak, shrink one of these or shorten its life.",
+                              {bytes_text(facts.peak.bytes), where})};
   add_namesakes(facts, lines);
-  add_first(lines, facts.peak.holders, [&](std::uint32_t resource) {
+  add_first(lines, facts.peak.resources, [&](std::uint32_t resource) {
     const PlannedResource& planned = facts.plan.resources[resource];
     return say("{}: {}, from {} to {}", {Subject::resource(resource), bytes_text(planned.bytes),
                                          pass_at(planned.first_pass), pass_at(planned.last_pass)});

@@ -86,7 +86,6 @@ void find_lives(Facts& facts) {
   const auto step_at = [&](std::uint32_t position) {
     return plan.steps[facts.passes[plan.passes[position].pass].step];
   };
-  std::vector<std::uint64_t> changes(plan.passes.size() + 1);
   for (std::uint32_t index = 0; index < plan.resources.size(); ++index) {
     const PlannedResource& planned = plan.resources[index];
     if (planned.actual != index || planned.first_pass == no_index) {
@@ -96,14 +95,8 @@ void find_lives(Facts& facts) {
     life.first = step_at(planned.first_pass).passes.first;
     life.count = step_at(planned.last_pass).passes.end() - life.first;
     if (planned.heap != no_index) {
-      changes[life.first] += planned.bytes;
-      changes[life.end()] -= planned.bytes;
       facts.unaliased_bytes += planned.bytes;
     }
-  }
-  std::uint64_t alive = 0;
-  for (std::size_t position = 0; position < plan.passes.size(); ++position) {
-    facts.live_bytes.push_back(alive += changes[position]);
   }
 }
 
@@ -134,23 +127,6 @@ void find_handovers(Facts& facts) {
     }
     heap.emplace_hint(heap.erase(first, end), planned.offset, index);
   }
-}
-
-void find_peak(Facts& facts) {
-  const auto most = std::ranges::max_element(facts.live_bytes);
-  if (most == facts.live_bytes.end() || *most == 0) {
-    return;
-  }
-  const auto position = static_cast<std::uint32_t>(most - facts.live_bytes.begin());
-  facts.peak = {facts.passes[facts.plan.passes[position].pass].step, *most};
-  for (std::uint32_t index = 0; index < facts.resources.size(); ++index) {
-    const Slice life = facts.resources[index].life;
-    if (facts.plan.resources[index].heap != no_index && life.first <= position && position < life.end()) {
-      facts.peak.holders.push_back(index);
-    }
-  }
-  std::ranges::stable_sort(facts.peak.holders, std::greater{},
-                           [&](std::uint32_t index) { return facts.plan.resources[index].bytes; });
 }
 
 std::uint64_t bytes_of(const Facts& facts, const UseFlow& use) {
@@ -233,14 +209,14 @@ Facts::Facts(FrameFile frame_file, Plan its_plan, const FrameTiming& timing)
       passes(frame.passes.size()),
       resources(frame.resources.size()),
       step_of_barrier(plan.barriers.size()),
-      batch_of_step(plan.steps.size()) {
+      batch_of_step(plan.steps.size()),
+      peak(inspect::find_peak(frame, plan)) {
   place_passes(*this);
   add_times(*this, timing);
   assign_barriers(*this);
   find_critical_path(*this);
   find_lives(*this);
   find_handovers(*this);
-  find_peak(*this);
   find_waste(*this);
 }
 

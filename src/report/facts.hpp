@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "inspect/peak.hpp"
 #include "report/flow.hpp"
 #include "weft/frame_file.hpp"
 #include "weft/graph.hpp"
@@ -49,13 +50,6 @@ struct Waste {
   std::uint64_t bytes = 0;
 };
 
-/// The step at which the most transient bytes are alive.
-struct Peak {
-  std::uint32_t step = no_index;
-  std::uint64_t bytes = 0;
-  std::vector<std::uint32_t> holders{};  ///< The largest first.
-};
-
 struct Facts {
   Facts(FrameFile frame_file, Plan its_plan, const FrameTiming& timing);
 
@@ -75,10 +69,8 @@ struct Facts {
 
   /// The longest chain of passes that depend on each other: by time if there are times, and else by count.
   std::vector<std::uint32_t> critical_path;
-  /// The transient bytes that are alive during each of `Plan::passes`.
-  std::vector<std::uint64_t> live_bytes;
   std::uint64_t unaliased_bytes = 0;
-  Peak peak;
+  inspect::Peak peak;
   std::vector<Waste> waste;  ///< The largest first.
 
   [[nodiscard]] Queue queue_of(std::uint32_t pass) const { return plan.batches[passes[pass].batch].queue; }

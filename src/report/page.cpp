@@ -51,7 +51,8 @@ class PageData {
         R"({{"overview":{},"graphWidth":{:.0f},"graphRows":{},"transientBytes":{},"barrierCalls":{},"peakStep":{},)"
         R"("timedFrame":{},"gpuMicros":{:.3f})",
         card(advice_card(facts_)), drawing_.width, drawing_.rows, plan_.transient_bytes(), plan_.barrier_calls(),
-        index_json(facts_.peak.step), facts_.timed_frame, facts_.gpu_micros);
+        index_json(facts_.peak.steps.empty() ? no_index : facts_.peak.steps.back()), facts_.timed_frame,
+        facts_.gpu_micros);
     const auto add = [&](std::string_view key, std::size_t count, const auto& item) {
       text.append(",\n\"").append(key).append("\":").append(array_of(count, item));
     };
@@ -65,7 +66,9 @@ class PageData {
     add("batches", plan_.batches.size(), [&](std::uint32_t i) { return batch(i); });
     add("edges", drawing_.edges.size(), [&](std::uint32_t i) { return edge(drawing_.edges[i]); });
     add("order", plan_.passes.size(), [&](std::uint32_t i) { return std::to_string(plan_.passes[i].pass); });
-    add("liveBytes", plan_.passes.size(), [&](std::uint32_t i) { return std::to_string(facts_.live_bytes[i]); });
+    add("liveBytes", plan_.passes.size(), [&](std::uint32_t i) {
+      return std::to_string(facts_.peak.bytes_in_step[facts_.passes[plan_.passes[i].pass].step]);
+    });
     add("heaps", plan_.heaps.size(), [&](std::uint32_t i) { return std::to_string(plan_.heaps[i].bytes); });
     return text += '}';
   }

@@ -151,7 +151,7 @@ std::vector<Line> memory_lines(const Facts& facts, std::uint32_t index) {
   }
   lines.push_back(
       say("It takes {} of heap {}, at offset {}.", {bytes_text(planned.bytes), planned.heap, planned.offset}));
-  if (first <= facts.peak.step && facts.peak.step <= last) {
+  if (std::ranges::count(facts.peak.resources, index) != 0) {
     lines.push_back(say("It holds {} of the memory peak.",
                         {percent_text(static_cast<double>(planned.bytes), static_cast<double>(facts.peak.bytes))}));
   }

@@ -1,6 +1,6 @@
 #include "inspect/frame_paths.hpp"
+#include "inspect/peak.hpp"
 #include "plan/planning_test.hpp"
-#include "plans/peak.hpp"
 #include "plans/synthetic.hpp"
 #include "views.hpp"
 
@@ -32,7 +32,7 @@ class Targets : public testing::TestWithParam<Workload> {
   double plan_with(const PlanOptions& options) {
     DeviceModel device;
     EXPECT_OK(planner.plan(file->structure(), device, options, plan));
-    EXPECT_LE(bench::gap_percent(file->structure(), plan), 3);
+    EXPECT_LE(inspect::gap_percent(file->structure(), plan), 3);
     return static_cast<double>(plan.transient_bytes()) / mib;
   }
 
@@ -131,7 +131,7 @@ class Synthetic : public testing::TestWithParam<bench::Kind> {
 
 TEST_P(Synthetic, PlacementComesWithinThreePercentOfThePeak) {
   for (const PlanOptions& options : {PlanOptions{}, {.schedule = Schedule::declared}, {.force_async = true}}) {
-    for_each_plan(options, [&](const Structure& frame) { EXPECT_LE(bench::gap_percent(frame, plan), 3); });
+    for_each_plan(options, [&](const Structure& frame) { EXPECT_LE(inspect::gap_percent(frame, plan), 3); });
   }
 }
 
@@ -139,7 +139,7 @@ TEST_P(Synthetic, PlacementComesWithinThreePercentOfThePeak) {
 TEST_P(Synthetic, SmallMissesThatInAtMostOnePlan) {
   int misses = 0;
   for_each_plan({.schedule = Schedule::small},
-                [&](const Structure& frame) { misses += bench::gap_percent(frame, plan) > 3 ? 1 : 0; });
+                [&](const Structure& frame) { misses += inspect::gap_percent(frame, plan) > 3 ? 1 : 0; });
   EXPECT_LE(misses, 1);
 }
 
@@ -147,7 +147,7 @@ TEST_P(Synthetic, NoOrderSeparatesTheTransientsOfThePeakOnSeveralQueues) {
   int forks = 0;
   for_each_plan({.force_async = true}, [&](const Structure& frame) {
     forks += plan.batches.size() > 1 ? 1 : 0;
-    const bench::Peak peak = bench::find_peak(frame, plan);
+    const inspect::Peak peak = inspect::find_peak(frame, plan);
     const Order order(frame, plan);
     std::uint64_t bytes = 0;
     for (const std::uint32_t resource : peak.resources) {
@@ -206,7 +206,7 @@ TEST_F(Knot, NeedsAQuarterMoreThanItsPeakAndGetsNoMore) {
     sink("step", mentions);
   }
   ASSERT_TRUE(plans());
-  EXPECT_EQ(bench::find_peak(frame(), plan).bytes, 4 * mib);
+  EXPECT_EQ(inspect::find_peak(frame(), plan).bytes, 4 * mib);
   EXPECT_FALSE(fit(4));
   EXPECT_TRUE(fit(5));
   EXPECT_EQ(plan.transient_bytes(), 5 * mib);

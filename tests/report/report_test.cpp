@@ -163,6 +163,16 @@ TEST_F(Reports, SayWhatHoldsTheMemoryPeak) {
   EXPECT_THAT(report().advice(), HasSubstr("2 named 'color' hold 2.0 MiB together."));
 }
 
+TEST_F(Reports, AddUpThePeaksOfQueuesThatRunSideBySide) {
+  device.compute_queue = options.force_async = true;
+  compute("async", {{a, storage_write}, {b, storage_write}}, PassFlags::async | PassFlags::side_effect);
+  compute("beside", {{c, storage_write}}, PassFlags::side_effect);
+  EXPECT_THAT(report().advice(),
+              HasSubstr("3.0 MiB are alive in step 0, which runs 'async', beside step 1, which runs 'beside'."));
+  EXPECT_THAT(explain("c"), HasSubstr("It holds 33% of the memory peak."));
+  EXPECT_THAT(facts_of(sketch, options, device).peak.bytes_in_step, testing::Each(3U << 20U));
+}
+
 TEST_F(Reports, FindWhatIsLoadedOrStoredForNothing) {
   const std::uint32_t depth = sketch.image("depth", {.size = {512, 512}, .format = Format::d32_float});
   raster("scene", {{a, color_write}, {depth, depth_write}});

@@ -1,6 +1,7 @@
-#include "plans/peak.hpp"
+#include "inspect/peak.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "base/numbers.hpp"
@@ -8,7 +9,7 @@
 // A *stretch* is one graphics batch, or the batches between a fork and its join. Within a stretch, a transient that
 // only one queue uses there is live for some of that queue's steps; any other is live throughout, or not at all.
 
-namespace weft::bench {
+namespace weft::inspect {
 namespace {
 
 /// Half open.
@@ -84,6 +85,20 @@ std::vector<Life> find_lives(const Structure& frame, const Plan& plan, const std
   return lives;
 }
 
+/// For each batch, the first of its steps with passes that has the most of `bytes`, or `no_index`.
+std::vector<std::uint32_t> busiest_steps(const Plan& plan, const std::vector<std::uint64_t>& bytes) {
+  std::vector<std::uint32_t> found;
+  for (const Batch& batch : plan.batches) {
+    std::uint32_t& best = found.emplace_back(no_index);
+    for (std::uint32_t step = batch.steps.first; step < batch.steps.end(); ++step) {
+      if (plan.steps[step].passes.count != 0 && (best == no_index || bytes[step] > bytes[best])) {
+        best = step;
+      }
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 Peak find_peak(const Structure& frame, const Plan& plan) {
@@ -103,22 +118,37 @@ Peak find_peak(const Structure& frame, const Plan& plan) {
   std::partial_sum(in_stretch.begin(), in_stretch.end(), in_stretch.begin());
   std::partial_sum(in_step.begin(), in_step.end(), in_step.begin());
 
-  std::vector<std::vector<std::uint32_t>> busiest_steps(in_stretch.size());
+  // Beside any step, each other queue may be at its busiest.
+  const std::vector<std::uint32_t> busiest = busiest_steps(plan, in_step);
+  const auto most_in = [&](std::uint32_t batch) { return busiest[batch] != no_index ? in_step[busiest[batch]] : 0; };
   for (std::uint32_t batch = 0; batch < plan.batches.size(); ++batch) {
-    if (const std::span<const std::uint64_t> live = plan.batches[batch].steps.of(in_step); !live.empty()) {
-      const std::uint64_t& most = *std::ranges::max_element(live);
-      in_stretch[stretch_of[batch]] += most;
-      busiest_steps[stretch_of[batch]].push_back(static_cast<std::uint32_t>(&most - in_step.data()));
+    in_stretch[stretch_of[batch]] += most_in(batch);
+  }
+  Peak peak;
+  std::uint32_t stretch = no_index;
+  for (std::uint32_t batch = 0; batch < plan.batches.size(); ++batch) {
+    const std::uint64_t total = in_stretch[stretch_of[batch]];
+    for (const std::uint64_t own : plan.batches[batch].steps.of(in_step)) {
+      peak.bytes_in_step.push_back(total - most_in(batch) + own);
+    }
+    if (busiest[batch] != no_index && total > peak.bytes) {
+      peak.bytes = total;
+      stretch = stretch_of[batch];
     }
   }
-  const auto stretch = static_cast<std::uint32_t>(std::ranges::max_element(in_stretch) - in_stretch.begin());
-  Peak peak{in_stretch[stretch]};
+  for (std::uint32_t batch = 0; batch < plan.batches.size(); ++batch) {
+    if (stretch_of[batch] == stretch && busiest[batch] != no_index) {
+      peak.steps.push_back(busiest[batch]);
+    }
+  }
   for (const Life& life : lives) {
     const auto live_at = [&](std::uint32_t step) { return life.steps[0].holds(step) || life.steps[1].holds(step); };
-    if (life.stretches.holds(stretch) || std::ranges::any_of(busiest_steps[stretch], live_at)) {
+    if (life.stretches.holds(stretch) || std::ranges::any_of(peak.steps, live_at)) {
       peak.resources.push_back(life.resource);
     }
   }
+  std::ranges::stable_sort(peak.resources, std::greater{},
+                           [&](std::uint32_t index) { return plan.resources[index].bytes; });
   return peak;
 }
 
@@ -127,4 +157,4 @@ double gap_percent(const Structure& frame, const Plan& plan) {
   return peak == 0 ? 0 : 100 * static_cast<double>(plan.transient_bytes() - peak) / static_cast<double>(peak);
 }
 
-}  // namespace weft::bench
+}  // namespace weft::inspect
