@@ -129,6 +129,10 @@ Result<Compiler::Input> Compiler::read(const StageSource& stage, const ProgramSo
     input.constants = {};
   }
   if (shader.code.empty()) {
+    if (shader.path.find('\n') != std::string::npos) {
+      return fail(ErrorCode::shader_not_found,
+                  "a shader's path has several lines; give source text as Shader::glsl(text) or Shader::hlsl(text)");
+    }
     std::vector<std::string> folders = options_.paths;
     folders.insert(folders.begin(), input.folder);
     std::optional<SourceFile> file = find_file(shader.path, folders, seen);

@@ -10,6 +10,8 @@
 
 #include "base/failure.hpp"
 #include "base/numbers.hpp"
+#include "shader/hlsl_guard.hpp"
+#include "shader/lines.hpp"
 #include "shader/names.hpp"
 
 namespace weft::shader {
@@ -38,16 +40,6 @@ Result<std::string> plain_text(const SourceFile& file) {
                 file.path);
   }
   return text + "\n";
-}
-
-/// Calls `visit` for each line, without its end.
-template <class Visit>
-void for_each_line(std::string_view text, Visit visit) {
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find('\n'), text.size());
-    visit(text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
 }
 
 bool has_pragma_once(std::string_view text) {
@@ -174,6 +166,19 @@ Failure errors_in(std::string_view log, const Translation& source) {
               stage_name(source.stage), message);
 }
 
+/// Refuses HLSL that glslang would crash on. Other faults, those of preprocessing too, are left to the parser.
+Status check_sampling(glslang::TShader& shader, EShMessages rules, const Translation& source, Dependencies& seen) {
+  Dependencies included;
+  Includer includer(source, included);
+  std::string text;
+  shader.preprocess(GetDefaultResources(), default_glsl_version, ENoProfile, false, false, rules, &text, includer);
+  if (const std::optional<std::string> place = find_nameless_sampling(text, source.file.path)) {
+    seen.insert(seen.end(), included.begin(), included.end());
+    return errors_in(*place + ": only a texture with a name can be sampled; put this one in a variable first", source);
+  }
+  return {};
+}
+
 /// glslang 12 ends `gl_MeshPrimitivesEXT` with a shading rate even where the source cannot name it, for which a device
 /// would need an extension.
 void drop_unasked_shading_rate(Binary& binary) {
@@ -253,19 +258,27 @@ Result<Words> translate(const Translation& source, Dependencies& seen) {
   const char* name = source.file.path.c_str();
 
   const EShLanguage language = language_of(source.stage);
-  glslang::TShader shader(language);
-  shader.setStringsWithLengthsAndNames(&characters, &length, &name, 1);
-  shader.setPreamble(preamble.c_str());
-  shader.setAutoMapBindings(true);
-  shader.setAutoMapLocations(true);
-  set_target(shader, source);
+  const auto set_up = [&](glslang::TShader& shader) {
+    shader.setStringsWithLengthsAndNames(&characters, &length, &name, 1);
+    shader.setPreamble(preamble.c_str());
+    shader.setAutoMapBindings(true);
+    shader.setAutoMapLocations(true);
+    set_target(shader, source);
+    if (source.hlsl) {
+      shader.setEntryPoint(source.entry.c_str());
+      shader.setNoStorageFormat(true);
+    }
+  };
   int rules = EShMsgSpvRules | EShMsgVulkanRules;
   if (source.hlsl) {
-    shader.setEntryPoint(source.entry.c_str());
-    shader.setNoStorageFormat(true);
     rules |= EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization;
+    glslang::TShader trial(language);
+    set_up(trial);
+    WEFT_TRY(check_sampling(trial, static_cast<EShMessages>(rules), source, seen));
   }
 
+  glslang::TShader shader(language);
+  set_up(shader);
   Includer includer(source, seen);
   if (!shader.parse(GetDefaultResources(), default_glsl_version, false, static_cast<EShMessages>(rules), includer)) {
     return errors_in(shader.getInfoLog(), source);

@@ -103,7 +103,39 @@ TEST(Source, ErrorsNameTheFileAndTheLine) {
   EXPECT_TRUE(fails_with(error_of("e.comp", ""), ErrorCode::shader_compilation, {"e.comp", "entry point"}));
   EXPECT_TRUE(fails_with(compile({.compute = "absent.comp"}, {.paths = {folder.path()}}), ErrorCode::shader_not_found,
                          {"absent.comp", folder.path()}));
+  EXPECT_TRUE(fails_with(compile({.compute = sized}), ErrorCode::shader_not_found, {"Shader::glsl(text)"}));
   EXPECT_TRUE(fails_with(compile({.compute = folder.path()}), ErrorCode::shader_not_found));
+}
+
+TEST(Source, HlslThatWouldCrashTheCompilerIsAnError) {
+  const TempFolder folder;
+  folder.write("maps.hlsli", R"(
+    Texture2D t, u, pair[2]; SamplerState s; RWStructuredBuffer<float4> result; cbuffer Choice { int c; };
+    Texture2D pick() { return t; }
+    struct Sky { float4 SampleColor; };
+    Sky sky() { return (Sky)0; }
+    #define TAP(map) (map).SampleLevel(s, float2(0, 0), 0)
+    float4 tap(Texture2D map) { return TAP(map); })");
+  const auto with = [&](const std::string& value) {
+    const std::string start = "#include \"maps.hlsli\"\n[numthreads(1, 1, 1)] void main() {\n  result[0] = ";
+    return compile({.compute = folder.write("main.hlsl", start + value + ";\n}")});
+  };
+  for (const char* value : {"TAP(c > 0 ? t : u)", "TAP(((c, t)))", "TAP(pick())", "pick().Gather(s, float2(0, 0))",
+                            "pick().CalculateLevelOfDetail(s, float2(0, 0))", "TAP(pick());\n#error\n"}) {
+    EXPECT_TRUE(fails_with(with(value), ErrorCode::shader_compilation, {"main.hlsl:3:", "variable"})) << value;
+  }
+  for (const char* value : {"TAP(t)", "TAP(pair[c > 0 ? 1 : 0])", "TAP(pair[max(c, 1)])", "tap(pick())",
+                            "c > 0 ? TAP(t) : TAP(u)", "sky().SampleColor", "pick().Load(int3(0, 0, 0))"}) {
+    EXPECT_OK(with(value)) << value;
+  }
+
+  // A hot reload must watch the file that has the fault.
+  const std::string faulty = folder.write("faulty.hlsli", "\nfloat4 f() { return TAP(pick()); }");
+  const Shader outer = folder.write("outer.hlsl", "#include \"maps.hlsli\"\n#include \"faulty.hlsli\"");
+  shader::Dependencies seen;
+  EXPECT_TRUE(fails_with(Compiler({}).compile({{{shader::Stages::compute, &outer}}}, seen),
+                         ErrorCode::shader_compilation, {"faulty.hlsli:2:"}));
+  EXPECT_THAT(seen, Contains(testing::Field(&shader::Dependency::path, faulty)));
 }
 
 TEST(Source, AnEntryPointCanBeChosen) {
