@@ -8,6 +8,7 @@
 #include "base/failure.hpp"
 #include "base/numbers.hpp"
 #include "shader/names.hpp"
+#include "shader/usage.hpp"
 
 namespace weft::detail {
 namespace {
@@ -53,6 +54,26 @@ std::uint8_t stages_of(shader::Stages stages) {
   const auto bit = [stages](Stages wanted, Stage stage) { return any(stages, wanted) ? stage : Stage::none; };
   return static_cast<std::uint8_t>(bit(Stages::vertex | Stages::task | Stages::mesh, Stage::vertex) |
                                    bit(Stages::fragment, Stage::fragment) | bit(Stages::compute, Stage::compute));
+}
+
+Status add_samplings(const shader::Program& program, SlotTable& table) {
+  for (const shader::Module& module : program.modules) {
+    if (std::ranges::none_of(program.slots, [&](const shader::Slot& slot) {
+          return slot.kind == SlotKind::sampler && any(slot.stages, module.stage);
+        })) {
+      continue;
+    }
+    WEFT_TRY_SET(const shader::Binary binary, shader::Binary::parse(module.spirv));
+    for (const auto& [image, variable] : shader::find_samplings(binary)) {
+      const shader::Slot* sampler = shader::slot_of(program, binary, variable);
+      for (std::uint32_t entry = 0; entry < table.elements.size(); ++entry) {
+        if (table.elements[entry].slot == sampler) {
+          table.samplings.emplace_back(shader::slot_of(program, binary, image), entry);
+        }
+      }
+    }
+  }
+  return {};
 }
 
 Mask bit_mask(std::size_t index) {
@@ -212,6 +233,7 @@ Result<SlotTable> SlotTable::make(const shader::Program& program, std::uint32_t 
       table.uniform_bytes += block ? align_up(slot.bytes, std::max(block_alignment, value_alignment)) : 0;
     }
   }
+  WEFT_TRY(add_samplings(program, table));
   if (names.required.size() > max_required) {
     return fail(ErrorCode::limit_exceeded, "the shaders use {} resources and members of blocks, but may use {}",
                 names.required.size(), max_required);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "shader/program.hpp"
@@ -128,6 +129,8 @@ class SlotTable {
   std::array<GroupEntries, shader::max_groups> groups{};
   std::uint32_t constant_bytes = 0;  ///< The push constants' room, a multiple of 16.
   std::uint32_t uniform_bytes = 0;   ///< The uniform blocks' room, a multiple of the alignment.
+  /// Each image's slot with the entry of each separate sampler that it may be sampled through.
+  std::vector<std::pair<const shader::Slot*, std::uint32_t>> samplings;
 
  private:
   std::vector<Target> targets_;

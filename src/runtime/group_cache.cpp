@@ -58,8 +58,8 @@ Status check_image(const shader::Slot& slot, const ImageShape& shape, Range rang
   return {};
 }
 
-/// Whether an image at this entry is sure to be blended. Which separate sampler meets which image is not known, so
-/// that takes all of them.
+/// Whether an image at this entry is sure to be blended. Which of several samplers the shaders choose for it is not
+/// known, so that takes all of them.
 bool always_blended(const SlotTable& slots, const Entry* entries, std::uint32_t image) {
   const auto blends = [entries](std::uint32_t entry) {
     const Sampler sampler = sampler_from(entries[entry].extra);
@@ -72,12 +72,8 @@ bool always_blended(const SlotTable& slots, const Entry* entries, std::uint32_t 
   if (slot.kind == SlotKind::combined) {
     return blends(image);
   }
-  for (std::uint32_t entry = 0; entry < slots.elements.size(); ++entry) {
-    if (slots.elements[entry].slot->kind == SlotKind::sampler && !blends(entry)) {
-      return false;
-    }
-  }
-  return true;
+  return std::ranges::all_of(slots.samplings,
+                             [&](const auto& sampling) { return sampling.first != &slot || blends(sampling.second); });
 }
 
 /// Turns one entry into a descriptor.
@@ -100,7 +96,9 @@ class Describer {
       if (slot_.comparison != (sampler.compare != Compare::never)) {
         return mismatch(slot_.comparison ? "a sampler that compares" : "a sampler that does not compare");
       }
-      WEFT_TRY_SET(descriptor.sampler, device_.sampler(sampler));
+      // An image that is only fetched from may be one that cannot be filtered, and any sampler serves it.
+      const bool idle = slot_.kind == SlotKind::combined && !slot_.filtered;
+      WEFT_TRY_SET(descriptor.sampler, device_.sampler(idle ? sampler::nearest : sampler));
     }
     if (slot_.kind == SlotKind::uniform_buffer || slot_.kind == SlotKind::storage_buffer) {
       WEFT_TRY(describe_buffer(descriptor, uniforms));

@@ -93,6 +93,8 @@ class Reflector {
         WEFT_TRY(add_slot(global));
       } else if (storage_of(global) == spv::StorageClassWorkgroup) {
         result_.demands.shared_bytes += packed_size(cross_.get_type(binary_.definition(global.type).operands[1]));
+      } else if (storage_of(global) == spv::StorageClassTaskPayloadWorkgroupEXT) {
+        result_.payload_bytes += packed_size(cross_.get_type(binary_.definition(global.type).operands[1]));
       }
     }
     for (const Id id : std::span(entry.operands).subspan(interface_start(entry))) {
@@ -217,7 +219,8 @@ class Reflector {
       return {};
     }
     slot.count = length(type, 0);
-    const bool fits_table = slot.kind == SlotKind::sampled_image && slot.view == ViewKind::flat && !slot.multisampled;
+    const bool fits_table = slot.kind == SlotKind::sampled_image && slot.view == ViewKind::flat && !slot.multisampled &&
+                            slot.scalar == Scalar::floating;
     if (type.array.size() > 1 || (slot.count == 0 && !fits_table)) {
       return fail(ErrorCode::unsupported,
                   "the array '{}' must have one dimension and a size; only one of texture2D may go without a size",
@@ -241,7 +244,10 @@ class Reflector {
     Varying varying{.variable = id,
                     .name = varying_name(binary_, variable),
                     .location = cross_.get_decoration(id, spv::DecorationLocation),
-                    .used = uses_.contains(id)};
+                    .used = uses_.contains(id),
+                    .per_primitive = binary_.decoration(id, spv::DecorationPerPrimitiveEXT) ||
+                                     binary_.member_decoration(binary_.element_type(variable).result, 0,
+                                                               spv::DecorationPerPrimitiveEXT)};
     const SPIRType* type = &cross_.get_type(binary_.definition(variable.type).operands[1]);
     // These have an element for each vertex or primitive.
     if ((result_.stage == Stages::mesh && !input) || cross_.has_decoration(id, spv::DecorationPerVertexKHR)) {

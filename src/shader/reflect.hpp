@@ -34,6 +34,7 @@ struct Varying {
   std::uint32_t location = 0;
   std::uint32_t locations = 0;
   bool used = true;
+  bool per_primitive = false;
   std::vector<Cell> cells;
 };
 
@@ -45,7 +46,8 @@ struct Reflection {
   std::vector<StageSlot> slots;
   std::vector<Varying> inputs;
   std::vector<Varying> outputs;
-  Demands demands{};  ///< Without its locations, which are known once it is linked.
+  Demands demands{};                ///< Without its locations, which are known once it is linked.
+  std::uint64_t payload_bytes = 0;  ///< What it uses of a task's payload, without padding.
 };
 
 /// What SPIR-V calls a storage image's format; unknown if it has no name for it.

@@ -209,6 +209,12 @@ Status validate(std::span<const std::uint32_t> spirv) {
   return {};
 }
 
+bool needs_scalar_layout(std::span<const std::uint32_t> spirv) {
+  spvtools::ValidatorOptions options;
+  options.SetUniformBufferStandardLayout(true);
+  return !spvtools::SpirvTools(environment).Validate(spirv.data(), spirv.size(), options);
+}
+
 Result<Binary> optimise(const Binary& binary, const std::vector<std::string>& passes) {
   std::string message;
   spvtools::Optimizer optimiser(environment);

@@ -22,6 +22,9 @@ struct Specialised {
 /// Checks a module against the rules of SPIR-V and of Vulkan.
 Status validate(std::span<const std::uint32_t> spirv);
 
+/// Whether a valid module has a block that only Vulkan's scalar layout allows.
+bool needs_scalar_layout(std::span<const std::uint32_t> spirv);
+
 /// `spirv` is valid, or with `from_hlsl` what glslang makes of HLSL. An empty `entry` means "main" or the stage's only
 /// entry point. Constants that the module does not have are passed over.
 Result<Specialised> specialise(std::span<const std::uint32_t> spirv, Stages stage, const std::string& entry,

@@ -1,6 +1,7 @@
 #include "shader/usage.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/numbers.hpp"
 
@@ -43,6 +44,10 @@ std::optional<Touch> touch_of(spv::Op op) {
   }
 }
 
+bool is_chain(const Instruction& instruction) {
+  return instruction.op == spv::OpAccessChain || instruction.op == spv::OpInBoundsAccessChain;
+}
+
 /// Carries what is done with each pointer, image and sampler back to the variables that it may come from.
 class Flow {
  public:
@@ -63,6 +68,21 @@ class Flow {
   }
 
   Touch touch(Id id) { return touches_[id]; }
+
+  /// The global variables that an image or a sampler may come from.
+  Words variables_of(Id handle) {
+    Words reached{handle};
+    std::set<Id> seen{handle};
+    for (std::size_t next = 0; next < reached.size(); ++next) {
+      std::ranges::copy_if(sources_[reached[next]], std::back_inserter(reached),
+                           [&](Id source) { return seen.insert(source).second; });
+    }
+    std::erase_if(reached, [&](Id id) {
+      const Instruction& source = binary_.definition(id);
+      return source.op != spv::OpVariable || storage_of(source) != spv::StorageClassUniformConstant;
+    });
+    return reached;
+  }
 
  private:
   /// Whether values of this type lead to a resource.
@@ -130,8 +150,7 @@ std::unordered_map<Id, VariableUse> find_uses(const Binary& binary) {
       }
       VariableUse& use = uses[id];
       use.touch = flow.touch(id);
-      const bool selects = (instruction.op == spv::OpAccessChain || instruction.op == spv::OpInBoundsAccessChain) &&
-                           instruction.ids.size() > 1 &&
+      const bool selects = is_chain(instruction) && instruction.ids.size() > 1 &&
                            binary.definition(binary.definition(variable.type).operands[1]).op == spv::OpTypeStruct;
       if (selects) {
         use.members.insert(binary.constant(instruction.ids[1]).value_or(0));
@@ -141,6 +160,68 @@ std::unordered_map<Id, VariableUse> find_uses(const Binary& binary) {
     }
   }
   return uses;
+}
+
+std::unordered_map<Id, std::uint32_t> find_stored_channels(const Binary& binary) {
+  Flow flow(binary);
+  std::unordered_map<Id, std::uint32_t> fewest;
+  for (const Instruction& store : binary.functions()) {
+    if (store.op == spv::OpImageWrite) {
+      const Instruction& texel = binary.definition(binary.definition(store.ids[2]).type);
+      const std::uint32_t channels = texel.op == spv::OpTypeVector ? texel.operands[1] : 1;
+      for (const Id image : flow.variables_of(store.ids[0])) {
+        std::uint32_t& known = fewest.try_emplace(image, channels).first->second;
+        known = std::min(known, channels);
+      }
+    }
+  }
+  return fewest;
+}
+
+std::set<std::pair<Id, Id>> find_samplings(const Binary& binary) {
+  Flow flow(binary);
+  std::set<std::pair<Id, Id>> pairs;
+  for (const Instruction& pairing : binary.functions()) {
+    if (pairing.op == spv::OpSampledImage && any(flow.touch(pairing.result), Touch::filtered)) {
+      const Words samplers = flow.variables_of(pairing.ids[1]);
+      for (const Id image : flow.variables_of(pairing.ids[0])) {
+        for (const Id sampler : samplers) {
+          pairs.emplace(image, sampler);
+        }
+      }
+    }
+  }
+  return pairs;
+}
+
+const Slot* slot_of(const Program& program, const Binary& binary, Id variable) {
+  const auto group = binary.decoration(variable, spv::DecorationDescriptorSet);
+  const auto binding = binary.decoration(variable, spv::DecorationBinding);
+  const auto found = std::ranges::find_if(
+      program.slots, [&](const Slot& slot) { return group == slot.group && binding == slot.binding; });
+  return found != program.slots.end() ? &*found : nullptr;
+}
+
+bool uses_built_in(const Binary& binary, spv::BuiltIn built_in) {
+  const auto reaches = [&](const Instruction& instruction, const Instruction& variable) {
+    // A mesh shader's blocks have an element for each vertex or primitive.
+    const Id block = binary.element_type(variable).result;
+    const std::size_t place = binary.definition(variable.type).operands[1] == block ? 1 : 2;
+    const bool selects = is_chain(instruction) && instruction.ids.size() > place;
+    const std::size_t members =
+        binary.definition(block).op == spv::OpTypeStruct ? binary.definition(block).operands.size() : 0;
+    for (std::uint32_t member = 0; member < members; ++member) {
+      if (binary.member_decoration(block, member, spv::DecorationBuiltIn) == index_of(built_in)) {
+        return !selects || binary.constant(instruction.ids[place]) == member;
+      }
+    }
+    return binary.decoration(variable.result, spv::DecorationBuiltIn) == index_of(built_in);
+  };
+  return std::ranges::any_of(binary.functions(), [&](const Instruction& instruction) {
+    return std::ranges::any_of(instruction.ids, [&](Id id) {
+      return binary.definition(id).op == spv::OpVariable && reaches(instruction, binary.definition(id));
+    });
+  });
 }
 
 bool may_discard(const Binary& binary) {

@@ -6,6 +6,7 @@
 #include "base/failure.hpp"
 #include "shader/names.hpp"
 #include "shader/translate.hpp"
+#include "shader/usage.hpp"
 
 namespace weft::shader {
 namespace {
@@ -65,6 +66,10 @@ Status check_cell(const Reflection& producer, const Varying& input, const Cell& 
       if (output.location + given.location != location || given.component != cell.component) {
         continue;
       }
+      if (output.per_primitive != input.per_primitive) {
+        return fail(ErrorCode::pipeline_mismatch, "'{}' is per primitive only in the {} shader", label(input),
+                    stage_name(input.per_primitive ? Stages::fragment : producer.stage));
+      }
       if (given.components == cell.components && given.scalar == cell.scalar && given.bits == cell.bits) {
         return {};
       }
@@ -113,6 +118,29 @@ Status check_vertex_input(const Varying& input) {
   return {};
 }
 
+/// What passes to and from a mesh shader beside its varyings. The stages are in the order in which they run.
+Status check_mesh_stage(std::span<const Reflection> stages, const Reflection& mesh) {
+  const bool has_task = stages[0].stage == Stages::task;
+  if (const std::uint64_t given = has_task ? stages[0].payload_bytes : 0; mesh.payload_bytes > given) {
+    return fail(ErrorCode::pipeline_mismatch,
+                "the mesh shader reads a payload of {} bytes, but a task shader gives it {}", mesh.payload_bytes,
+                given);
+  }
+  if (has_task && uses_built_in(mesh.binary, spv::BuiltInDrawIndex)) {
+    return fail(ErrorCode::pipeline_mismatch, "only the task shader may read gl_DrawID; pass it on in the payload");
+  }
+  if (stages.back().stage == Stages::fragment && uses_built_in(stages.back().binary, spv::BuiltInPrimitiveId) &&
+      !uses_built_in(mesh.binary, spv::BuiltInPrimitiveId)) {
+    return fail(ErrorCode::pipeline_mismatch,
+                "the fragment shader reads gl_PrimitiveID, which the mesh shader must write");
+  }
+  if (uses_built_in(mesh.binary, spv::BuiltInPrimitivePointIndicesEXT) &&
+      !uses_built_in(mesh.binary, spv::BuiltInPointSize)) {
+    return fail(ErrorCode::pipeline_mismatch, "a mesh shader that gives points must write their gl_PointSize");
+  }
+  return {};
+}
+
 /// Where a module keeps a point's size: in a variable, in a member of one, or nowhere.
 struct PointSize {
   Id variable = 0;
@@ -144,6 +172,9 @@ Status connect_stages(std::span<Reflection> stages) {
     for (const Varying& input : stages[0].inputs) {
       WEFT_TRY(check_vertex_input(input));
     }
+  }
+  if (const auto mesh = std::ranges::find(stages, Stages::mesh, &Reflection::stage); mesh != stages.end()) {
+    WEFT_TRY(check_mesh_stage(stages, *mesh));
   }
   place_in_order(last.binary, last.outputs);
   return last.stage == Stages::fragment && stages.size() > 1 ? connect(stages[stages.size() - 2], last) : Status();

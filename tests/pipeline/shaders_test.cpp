@@ -26,6 +26,18 @@ TEST_F(Shaders, GlslWithIncludesDefinesAndConstants) {
   EXPECT_EQ(result_of(kernel), 1324);
 }
 
+TEST_F(Shaders, IntegersAreFetchedThroughACombinedSamplerThatIsNotGiven) {
+  if (!gpu().info().features.combined_samplers) {
+    GTEST_SKIP() << "no combined samplers";
+  }
+  const Kernel kernel = gpu().kernel(Shader::glsl(R"(
+      uniform usampler2D ids;
+      buffer Out { uint result; };
+      void main() { result = texelFetch(ids, ivec2(0), 0).x; })"));
+  const Texture ids = gpu().texture("ids", {Format::r32_uint}, bytes_of(7U));
+  EXPECT_EQ(result_of(kernel, {{"ids", ids}}), 7);
+}
+
 TEST_F(Shaders, ThreadsMeetAtABarrier) {
   const Kernel kernel = gpu().kernel({Shader::glsl(R"(
       layout(local_size_x = 64) in;

@@ -12,6 +12,7 @@ namespace weft::test {
 struct Sources {
   Shader compute{};
   Shader vertex{};
+  Shader task{};
   Shader mesh{};
   Shader fragment{};
   std::vector<Define> defines{};
@@ -24,6 +25,7 @@ inline Result<shader::Program> compile(shader::Compiler& compiler, const Sources
   using shader::Stages;
   shader::ProgramSource source{{{Stages::compute, &sources.compute},
                                 {Stages::vertex, &sources.vertex},
+                                {Stages::task, &sources.task},
                                 {Stages::mesh, &sources.mesh},
                                 {Stages::fragment, &sources.fragment}},
                                sources.defines,

@@ -98,6 +98,12 @@ TEST(Reflect, WhatCannotBeBoundIsRefused) {
   EXPECT_TRUE(fails_with(kernel("#extension GL_EXT_nonuniform_qualifier : require\n"
                                 "buffer B { uint x; } many[]; void main() { many[gl_GlobalInvocationID.x].x = 1; }"),
                          ErrorCode::unsupported, {"'many'", "size"}));
+  // A table holds no textures of integers.
+  EXPECT_TRUE(fails_with(kernel("#extension GL_EXT_nonuniform_qualifier : require\n"
+                                "#extension GL_EXT_samplerless_texture_functions : require\n"
+                                "uniform utexture2D ids[]; buffer B { uint x; };"
+                                "void main() { x = texelFetch(ids[x], ivec2(0), 0).x; }"),
+                         ErrorCode::unsupported, {"'ids'", "size"}));
 }
 
 TEST(Reflect, HlslNamesAreNatural) {
@@ -252,6 +258,43 @@ TEST(Varyings, AMeshShaderGivesOneForEachVertex) {
   EXPECT_EQ(program->group_size.width, 3);
   EXPECT_THAT(program->modules[0].demands, FieldsAre(Extent{3, 1, 1}, 0, 0, 2, 3, 1));
   EXPECT_TRUE(program->discards);
+}
+
+TEST(Varyings, AMeshShaderMustAgreeWithTheStagesAroundIt) {
+  const auto link = [](const std::string& task, const std::string& mesh, const std::string& fragment) {
+    const auto stage = [](const std::string& head, const std::string& text) {
+      const std::string shared = "#extension GL_EXT_mesh_shader : require\n";
+      return text.empty() ? Shader{} : Shader::glsl(shared + head + text);
+    };
+    const std::string payload = "taskPayloadSharedEXT uint work;";
+    return compile({.task = stage(payload, task),
+                    .mesh = stage(payload + "layout(points, max_vertices = 1, max_primitives = 1) out;", mesh),
+                    .fragment = stage("layout(location = 0) out int id;", fragment)});
+  };
+  const auto refused = [](const Result<shader::Program>& program, std::string_view words) {
+    return fails_with(program, ErrorCode::pipeline_mismatch, {words});
+  };
+  const std::string task = "void main() { work = 1; EmitMeshTasksEXT(1, 1, 1); }";
+  const std::string reads_payload = "void main() { SetMeshOutputsEXT(work, 0); }";
+  EXPECT_OK(link(task, reads_payload, ""));
+  EXPECT_TRUE(refused(link("", reads_payload, ""), "payload"));
+
+  const std::string reads_draw = "void main() { SetMeshOutputsEXT(gl_DrawID, 0); }";
+  EXPECT_OK(link("", reads_draw, ""));
+  EXPECT_TRUE(refused(link(task, reads_draw, ""), "gl_DrawID"));
+
+  const std::string reads_id = "void main() { id = gl_PrimitiveID; }";
+  EXPECT_OK(link("", "void main() { gl_MeshPrimitivesEXT[0].gl_PrimitiveID = 1; }", reads_id));
+  EXPECT_TRUE(refused(link("", "void main() { gl_MeshPrimitivesEXT[0].gl_Layer = 1; }", reads_id), "gl_PrimitiveID"));
+
+  const std::string point = "void main() { gl_PrimitivePointIndicesEXT[0] = 0; gl_MeshVerticesEXT[0].";
+  EXPECT_OK(link("", point + "gl_PointSize = 1; }", ""));
+  EXPECT_TRUE(refused(link("", point + "gl_Position = vec4(0); }", ""), "gl_PointSize"));
+
+  const std::string gives = "perprimitiveEXT out int face[]; void main() { face[0] = 1; }";
+  const std::string takes = "flat in int face; void main() { id = face; }";
+  EXPECT_OK(link("", gives, "perprimitiveEXT " + takes));
+  EXPECT_TRUE(refused(link("", gives, takes), "per primitive only in the mesh shader"));
 }
 
 TEST(Varyings, PointsGetASize) {
