@@ -3,7 +3,7 @@ find_package(spirv_cross_core REQUIRED)
 
 weft_library(vulkan api.cpp barriers.cpp command_list.cpp convert.cpp descriptors.cpp device.cpp features.cpp
                     instance.cpp interop.cpp lowering.cpp memory.cpp null_driver.cpp pipelines.cpp queues.cpp raise.cpp
-                    resources.cpp selection.cpp shader_checks.cpp surface.cpp swapchain.cpp)
+                    resources.cpp selection.cpp shader_features.cpp shader_limits.cpp surface.cpp swapchain.cpp)
 target_link_libraries(weft_vulkan PUBLIC weft_core Vulkan::Headers PRIVATE spirv-cross-core ${CMAKE_DL_LIBS})
 target_link_libraries(weft_weft PUBLIC weft_vulkan)
 

@@ -125,6 +125,16 @@ template <class Native>
   native.subresourceRange = subresources(aspects_of(format), barrier.range);
 }
 
+[[gnu::always_inline]] inline void set_handle(VkImageMemoryBarrier2& native, const rhi::Resource& resource) {
+  const auto& image = static_cast<const NativeImage&>(resource);
+  constexpr VkImageLayout present = to_vulkan(Layout::present);
+  native.image = image.handle.get();
+  if ((native.oldLayout == present || native.newLayout == present) && !image.presentable) [[unlikely]] {
+    native.oldLayout = native.oldLayout == present ? VK_IMAGE_LAYOUT_GENERAL : native.oldLayout;
+    native.newLayout = native.newLayout == present ? VK_IMAGE_LAYOUT_GENERAL : native.newLayout;
+  }
+}
+
 [[gnu::always_inline]] inline void set_global(BarrierCall& call, const ScopeTable& table, SyncState before,
                                               SyncState after) {
   if ((before.stages | after.stages) == Stage::none) {
@@ -219,8 +229,11 @@ void BarrierStore::translate_steps(std::span<const Step> steps, const Barrier* b
         VkImageMemoryBarrier2& native = *image++;
         *resource++ = barrier.resource;
         set_image(native, table, barrier, declarations[barrier.resource].shape.format);
-        native.image =
-            WithHandles ? handle_of(*static_cast<rhi::Image*>(resources_[barrier.resource])) : VK_NULL_HANDLE;
+        if constexpr (WithHandles) {
+          set_handle(native, *resources_[barrier.resource]);
+        } else {
+          native.image = VK_NULL_HANDLE;
+        }
         if (native.srcAccessMask == 0 || !barrier.first_use) {
           continue;
         }
@@ -247,13 +260,18 @@ void BarrierStore::translate_steps(std::span<const Step> steps, const Barrier* b
     set_image(image, table, barrier, declared.shape.format);
     set_families(image);
     images_name_families_ = true;
-    image.image = resource != nullptr ? handle_of(*static_cast<const rhi::Image*>(resource)) : VK_NULL_HANDLE;
+    image.image = VK_NULL_HANDLE;
+    if (resource != nullptr) {
+      set_handle(image, *resource);
+    }
     return true;
   }
   VkBufferMemoryBarrier2& native = buffers_.emplace_back(
       VkBufferMemoryBarrier2{.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2, .size = VK_WHOLE_SIZE});
   buffer_resources_.push_back(barrier.resource);
   set_masks(native, table, barrier.before, barrier.after);
+  // A transfer may not name the host, whose reads ended before this was submitted.
+  native.srcStageMask &= ~VK_PIPELINE_STAGE_2_HOST_BIT;
   set_families(native);
   native.buffer = resource != nullptr ? handle_of(*static_cast<const rhi::Buffer*>(resource)) : VK_NULL_HANDLE;
   call.pBufferMemoryBarriers = &native - call.bufferMemoryBarrierCount++;

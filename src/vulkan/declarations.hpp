@@ -39,6 +39,14 @@ inline constexpr auto portability_subset_features = static_cast<VkStructureType>
 /// Places among those features.
 inline constexpr std::size_t multisample_array_image = 5;
 inline constexpr std::size_t mutable_comparison_samplers = 6;
+inline constexpr std::size_t sample_rate_interpolation_functions = 10;
+
+/// VkPhysicalDevicePortabilitySubsetPropertiesKHR
+struct PortabilitySubsetProperties {
+  std::int32_t type = 1000163001;
+  void* next = nullptr;
+  std::uint32_t stride_alignment = 0;
+};
 
 // VK_EXT_dynamic_rendering_unused_attachments
 

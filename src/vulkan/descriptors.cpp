@@ -35,19 +35,29 @@ VkDescriptorSetLayoutBinding binding_for(const shader::Slot& slot, const Device&
   return {slot.binding, descriptor_type(slot), slot.count, to_vulkan(slot.stages)};
 }
 
-/// Only some formats can be read or written by a shader that does not name the format.
-Status check_unnamed_formats(const shader::Program& program, std::uint32_t group,
+Status check_storage_format(const shader::Slot& slot, std::uint32_t stored_channels, Format format,
+                            const Facts& facts) {
+  // Only some formats can be read or written by a shader that does not name the format.
+  const VkFormatFeatureFlags2 needed = (slot.reads ? VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT : 0) |
+                                       (slot.writes ? VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT : 0);
+  if (slot.storage_format == Format::undefined && (facts.format_features[index_of(format)] & needed) != needed) {
+    return fail(ErrorCode::unsupported, "on this device, the shader must name the format of '{}' to take {}",
+                slot.names[0], info(format).name);
+  }
+  if (stored_channels < info(format).channels) {
+    return fail(ErrorCode::slot_mismatch, "the shader stores {} channel(s) to '{}', and must store all {} of {}",
+                stored_channels, slot.names[0], info(format).channels, info(format).name);
+  }
+  return {};
+}
+
+Status check_storage_formats(const NativeProgram& program, std::uint32_t group,
                              std::span<const rhi::Descriptor> descriptors, const Facts& facts) {
-  for (const shader::Slot& slot : std::ranges::equal_range(program.slots, group, {}, &shader::Slot::group)) {
-    const bool unnamed = slot.kind == SlotKind::storage_image && slot.storage_format == Format::undefined;
-    const VkFormatFeatureFlags2 needed = (slot.reads ? VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT : 0) |
-                                         (slot.writes ? VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT : 0);
-    for (const rhi::Descriptor& descriptor : descriptors.first(unnamed ? slot.count : 0)) {
-      const Format format = static_cast<const ImageView*>(descriptor.view)->format;
-      if ((facts.format_features[index_of(format)] & needed) != needed) {
-        return fail(ErrorCode::unsupported, "on this device, the shader must name the format of '{}' to take {}",
-                    slot.names[0], info(format).name);
-      }
+  const std::vector<shader::Slot>& slots = program.source->slots;
+  for (const shader::Slot& slot : std::ranges::equal_range(slots, group, {}, &shader::Slot::group)) {
+    for (const rhi::Descriptor& descriptor : descriptors.first(slot.kind == SlotKind::storage_image ? slot.count : 0)) {
+      WEFT_TRY(check_storage_format(slot, program.stored_channels[&slot - slots.data()],
+                                    static_cast<const ImageView*>(descriptor.view)->format, facts));
     }
     descriptors = descriptors.subspan(slot.count);
   }
@@ -205,7 +215,7 @@ Result<SetLayout*> Device::set_layout(std::span<const shader::Slot> slots) {
 Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& program, std::uint32_t index,
                                                          std::span<const rhi::Descriptor> descriptors) {
   const auto& native = static_cast<const NativeProgram&>(program);
-  WEFT_TRY(check_unnamed_formats(*native.source, index, descriptors, facts_));
+  WEFT_TRY(check_storage_formats(native, index, descriptors, facts_));
   SetLayout* layout = native.sets[index];
   auto group = std::make_unique<DescriptorSet>(*this);
   WEFT_TRY_SET(group->handle, layout->take(descriptors));

@@ -157,6 +157,10 @@ Status Device::describe(const VkDeviceCreateInfo& created, const GpuOptions& opt
   facts_.vulkan12.pNext = &facts_.vulkan13;
   facts_.vulkan13.pNext = has_name(extensions, VK_EXT_MESH_SHADER_EXTENSION_NAME) ? &facts_.mesh : nullptr;
   VkPhysicalDeviceProperties2 query{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &facts_.vulkan11};
+  PortabilitySubsetProperties subset{.next = query.pNext};
+  if (has_name(extensions, portability_subset_extension)) {
+    query.pNext = &subset;
+  }
   vk_.vkGetPhysicalDeviceProperties2(handles_.physical_device, &query);
   facts_.properties = query.properties;
   vk_.vkGetPhysicalDeviceMemoryProperties(handles_.physical_device, &facts_.memory);
@@ -168,6 +172,9 @@ Status Device::describe(const VkDeviceCreateInfo& created, const GpuOptions& opt
   if (has_name(extensions, portability_subset_extension)) {
     facts_.multisampled_arrays = turns_on(created, portability_subset_features, multisample_array_image);
     facts_.comparison_samplers = turns_on(created, portability_subset_features, mutable_comparison_samplers);
+    facts_.interpolation_functions =
+        turns_on(created, portability_subset_features, sample_rate_interpolation_functions);
+    facts_.stride_alignment = subset.stride_alignment;
   }
 
   WEFT_TRY(describe_queues());
@@ -219,7 +226,8 @@ void Device::describe_abilities() {
       .push_constant_bytes = most.maxPushConstantsSize,
       .uniform_bytes = most.maxUniformBufferRange,
       .storage_bytes = most.maxStorageBufferRange,
-      .image_size = most.maxImageDimension2D,
+      // Viewports are only sure to be as large as a target can be.
+      .image_size = std::min({most.maxImageDimension2D, most.maxFramebufferWidth, most.maxFramebufferHeight}),
       .color_targets = std::min(most.maxColorAttachments, limits::color_targets),
       .table_textures = table_textures(facts_),
       .groups = {most.maxComputeWorkGroupCount[0], most.maxComputeWorkGroupCount[1], most.maxComputeWorkGroupCount[2]}};

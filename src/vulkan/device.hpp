@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <bit>
 #include <map>
 #include <memory>
@@ -34,9 +35,11 @@ struct Facts {
   /// The user has had no way to turn on what Weft knows nothing of.
   bool only_known_features = false;
   bool validating = false;
-  /// Only the portability subset can lack these two.
+  /// Only the portability subset can lack these three, or ask for a multiple in the size of a vertex.
   bool multisampled_arrays = true;
   bool comparison_samplers = true;
+  bool interpolation_functions = true;
+  std::uint32_t stride_alignment = 0;
   bool swapchains = false;
   bool present_fences = false;
   /// Once lavapipe has bound a pipeline without colour targets, it blends all targets like the first for the rest of
@@ -141,6 +144,9 @@ class Device final : public rhi::Device {
   std::array<FormatSupport, format_count> formats_{};
   std::shared_ptr<Allocator> allocator_;
   Owned<VkPipelineCache, &Functions::vkDestroyPipelineCache> pipeline_cache_;
+
+  /// The runtime keeps each sampler as long as the device.
+  std::atomic<std::uint32_t> samplers_ = 0;
 
   std::mutex layouts_mutex_;
   std::map<std::vector<std::uint32_t>, std::unique_ptr<SetLayout>> layouts_;

@@ -143,11 +143,14 @@ constexpr std::array runs{
     WEFT_RUN(DESCRIPTOR_INDEXING_FEATURES, vulkan12, shaderInputAttachmentArrayDynamicIndexing, runtimeDescriptorArray),
     WEFT_RUN(VULKAN_MEMORY_MODEL_FEATURES, vulkan12, vulkanMemoryModel, vulkanMemoryModelDeviceScope),
     WEFT_ONE(UNIFORM_BUFFER_STANDARD_LAYOUT_FEATURES, vulkan12, uniformBufferStandardLayout),
+    WEFT_ONE(SCALAR_BLOCK_LAYOUT_FEATURES, vulkan12, scalarBlockLayout),
+    WEFT_ONE(SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES, vulkan12, shaderSubgroupExtendedTypes),
     WEFT_ONE(HOST_QUERY_RESET_FEATURES, vulkan12, hostQueryReset),
     WEFT_ONE(TIMELINE_SEMAPHORE_FEATURES, vulkan12, timelineSemaphore),
     WEFT_ONE(SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES, vulkan13, shaderDemoteToHelperInvocation),
     WEFT_ONE(SHADER_TERMINATE_INVOCATION_FEATURES, vulkan13, shaderTerminateInvocation),
     WEFT_ONE(SHADER_INTEGER_DOT_PRODUCT_FEATURES, vulkan13, shaderIntegerDotProduct),
+    WEFT_ONE(ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES, vulkan13, shaderZeroInitializeWorkgroupMemory),
     WEFT_ONE(SYNCHRONIZATION_2_FEATURES, vulkan13, synchronization2),
     WEFT_ONE(DYNAMIC_RENDERING_FEATURES, vulkan13, dynamicRendering),
     WEFT_ONE(MAINTENANCE_4_FEATURES, vulkan13, maintenance4),
@@ -165,6 +168,8 @@ DeviceFeatures usable_extensions(const VkPhysicalDeviceProperties& device,
     return has_name(offered, name);
   };
   take(VK_EXT_MESH_SHADER_EXTENSION_NAME);
+  // Only with this are the timestamps of different submissions sure to be on one clock.
+  take(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME);
   if (take(portability_subset_extension)) {
     result.more.push_back({portability_subset_features});
   }

@@ -45,6 +45,17 @@ Status check_resolve(const Attachment& attachment, const Structure& frame, const
       frame, attachment, attachment.resolve);
 }
 
+Status check_layers(const RenderScope& scope, const Attachment& first, const Structure& frame, const Device& device) {
+  const std::uint32_t most = device.limits().maxFramebufferLayers;
+  if (scope.layers <= most) {
+    return {};
+  }
+  return rhi::in_attachment(
+      make_error(ErrorCode::unsupported, "this device draws to {} layers at once, not to {} of '{}'", most,
+                 scope.layers, frame.resource_name(first.resource)),
+      frame, first, first.resource);
+}
+
 }  // namespace
 
 Status Lowering::lower(const Structure& frame, const Plan& plan, std::span<rhi::Resource* const> resources) {
@@ -65,6 +76,7 @@ Status Lowering::lower_scopes(const Structure& frame, const Plan& plan, std::spa
   attachments_.resize(plan.attachments.size());
   scopes_.clear();
   for (const RenderScope& scope : plan.scopes) {
+    WEFT_TRY(check_layers(scope, plan.attachments[scope.attachments.first], frame, device_of(*this)));
     for (std::uint32_t i = scope.attachments.first; i < scope.attachments.end(); ++i) {
       WEFT_TRY(check_resolve(plan.attachments[i], frame, owner().info()));
       WEFT_TRY_SET(attachments_[i], lower_attachment(plan.attachments[i], format_of(i), resources));

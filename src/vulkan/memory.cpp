@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <numeric>
 #include <set>
 #include <tuple>
 
@@ -50,6 +51,9 @@ class PlainAllocator final : public Allocator {
  public:
   PlainAllocator(Functions vk, VkPhysicalDevice device) : vk_(std::move(vk)) {
     vk_.vkGetPhysicalDeviceMemoryProperties(device, &properties_);
+    VkPhysicalDeviceProperties general{};
+    vk_.vkGetPhysicalDeviceProperties(device, &general);
+    most_blocks_ = general.limits.maxMemoryAllocationCount;
   }
 
   VkResult allocate(const MemoryRequest& request, Allocation& allocation) override {
@@ -124,6 +128,10 @@ class PlainAllocator final : public Allocator {
   }
 
   VkResult add_block(std::uint32_t type, VkDeviceSize bytes, bool dedicated) {
+    const auto add_blocks = [](std::size_t sum, const Pool& pool) { return sum + pool.blocks.size(); };
+    if (std::accumulate(pools_.begin(), pools_.end(), std::size_t{0}, add_blocks) >= most_blocks_) {
+      return VK_ERROR_TOO_MANY_OBJECTS;
+    }
     const VkMemoryAllocateInfo info{
         .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = bytes, .memoryTypeIndex = type};
     VkDeviceMemory memory = VK_NULL_HANDLE;
@@ -158,26 +166,34 @@ class PlainAllocator final : public Allocator {
 
   Functions vk_;
   VkPhysicalDeviceMemoryProperties properties_{};
+  std::uint32_t most_blocks_ = 0;
   std::recursive_mutex mutex_;
   std::array<Pool, VK_MAX_MEMORY_TYPES> pools_;
 };
 
 }  // namespace
 
+std::uint32_t types_that_hold(const VkPhysicalDeviceMemoryProperties& memory, VkDeviceSize bytes) {
+  std::uint32_t types = 0;
+  for (std::uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
+    types |= bytes <= memory.memoryHeaps[memory.memoryTypes[type].heapIndex].size ? 1U << type : 0;
+  }
+  return types;
+}
+
 std::optional<std::uint32_t> best_memory_type(const VkPhysicalDeviceMemoryProperties& memory,
                                               const MemoryRequest& request) {
   constexpr VkMemoryPropertyFlags special = VK_MEMORY_PROPERTY_LAZILY_ALLOCATED_BIT | VK_MEMORY_PROPERTY_PROTECTED_BIT |
                                             VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD;
   const VkMemoryPropertyFlags excluded = special & ~(request.required | request.preferred);
+  const std::uint32_t types = request.requirements.memoryTypeBits & types_that_hold(memory, request.requirements.size);
   std::optional<std::uint32_t> best;
   int best_score = -1;
   // Vulkan lists a type before those with more flags, so the first of equals is the plainest.
   for (std::uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
     const VkMemoryPropertyFlags flags = memory.memoryTypes[type].propertyFlags;
     const int score = std::popcount(flags & request.preferred);
-    if ((request.requirements.memoryTypeBits & (1U << type)) != 0 && (flags & request.required) == request.required &&
-        (flags & excluded) == 0 &&
-        request.requirements.size <= memory.memoryHeaps[memory.memoryTypes[type].heapIndex].size &&
+    if ((types & (1U << type)) != 0 && (flags & request.required) == request.required && (flags & excluded) == 0 &&
         score > best_score) {
       best = type;
       best_score = score;

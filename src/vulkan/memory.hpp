@@ -8,6 +8,9 @@
 
 namespace weft::vulkan {
 
+/// One bit for each memory type whose heap has at least this size.
+std::uint32_t types_that_hold(const VkPhysicalDeviceMemoryProperties& memory, VkDeviceSize bytes);
+
 /// The best of the memory types that `request` allows and whose heap can hold it. Lazily allocated memory is taken
 /// only if it is asked for.
 std::optional<std::uint32_t> best_memory_type(const VkPhysicalDeviceMemoryProperties& memory,

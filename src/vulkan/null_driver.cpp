@@ -73,18 +73,26 @@ constexpr VkPhysicalDeviceProperties properties{.apiVersion = VK_API_VERSION_1_3
                                                            .maxUniformBufferRange = 65536,
                                                            .maxStorageBufferRange = ~0U,
                                                            .maxPushConstantsSize = 256,
-                                                           .maxMemoryAllocationCount = 4096,
+                                                           .maxMemoryAllocationCount = many,
+                                                           .maxSamplerAllocationCount = many,
                                                            .bufferImageGranularity = 1,
                                                            .maxPerStageDescriptorSamplers = many,
                                                            .maxPerStageDescriptorUniformBuffers = many,
                                                            .maxPerStageDescriptorStorageBuffers = many,
                                                            .maxPerStageDescriptorSampledImages = many,
                                                            .maxPerStageDescriptorStorageImages = many,
+                                                           .maxPerStageResources = many,
+                                                           .maxDescriptorSetSamplers = many,
+                                                           .maxDescriptorSetUniformBuffers = many,
+                                                           .maxDescriptorSetStorageBuffers = many,
+                                                           .maxDescriptorSetSampledImages = many,
+                                                           .maxDescriptorSetStorageImages = many,
                                                            .maxVertexInputAttributes = 32,
                                                            .maxVertexInputBindingStride = 2048,
                                                            .maxVertexOutputComponents = 128,
                                                            .maxFragmentInputComponents = 128,
                                                            .maxFragmentOutputAttachments = limits::color_targets,
+                                                           .maxFragmentCombinedOutputResources = many,
                                                            .maxComputeSharedMemorySize = 65536,
                                                            .maxComputeWorkGroupCount = {65535, 65535, 65535},
                                                            .maxComputeWorkGroupInvocations = 1024,
@@ -95,6 +103,7 @@ constexpr VkPhysicalDeviceProperties properties{.apiVersion = VK_API_VERSION_1_3
                                                            .minStorageBufferOffsetAlignment = 16,
                                                            .maxFramebufferWidth = limits::image_size,
                                                            .maxFramebufferHeight = limits::image_size,
+                                                           .maxFramebufferLayers = limits::layers,
                                                            .framebufferColorSampleCounts = sample_counts,
                                                            .framebufferDepthSampleCounts = sample_counts,
                                                            .framebufferStencilSampleCounts = sample_counts,
@@ -111,6 +120,7 @@ void get_properties(VkPhysicalDeviceProperties2* out) {
       more.maxMemoryAllocationSize = memory_bytes;
       more.subgroupSupportedStages = VK_SHADER_STAGE_ALL;
       more.subgroupSupportedOperations = 2 * VK_SUBGROUP_FEATURE_QUAD_BIT - 1;
+      more.subgroupQuadOperationsInAllStages = VK_TRUE;
     } else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES) {
       auto& more = *reinterpret_cast<VkPhysicalDeviceVulkan12Properties*>(link);
       std::memcpy(more.driverName, "null", sizeof("null"));
@@ -119,6 +129,8 @@ void get_properties(VkPhysicalDeviceProperties2* out) {
       more.maxDescriptorSetUpdateAfterBindSampledImages = many;
       more.maxPerStageUpdateAfterBindResources = many;
       more.framebufferIntegerColorSampleCounts = sample_counts;
+      more.shaderSignedZeroInfNanPreserveFloat32 = more.shaderDenormPreserveFloat32 = VK_TRUE;
+      more.shaderDenormFlushToZeroFloat32 = more.shaderRoundingModeRTEFloat32 = VK_TRUE;
     } else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES) {
       reinterpret_cast<VkPhysicalDeviceVulkan13Properties*>(link)->maxBufferSize = memory_bytes;
     } else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT) {
@@ -127,13 +139,20 @@ void get_properties(VkPhysicalDeviceProperties2* out) {
                                                                            .pNext = link->pNext,
                                                                            .maxTaskWorkGroupInvocations = 128,
                                                                            .maxTaskWorkGroupSize = {128, 128, 128},
+                                                                           .maxTaskPayloadSize = 16384,
                                                                            .maxTaskSharedMemorySize = 32768,
+                                                                           .maxTaskPayloadAndSharedMemorySize = 32768,
                                                                            .maxMeshWorkGroupInvocations = 128,
                                                                            .maxMeshWorkGroupSize = {128, 128, 128},
                                                                            .maxMeshSharedMemorySize = 28672,
+                                                                           .maxMeshPayloadAndSharedMemorySize = 28672,
+                                                                           .maxMeshOutputMemorySize = 32768,
+                                                                           .maxMeshPayloadAndOutputMemorySize = 48128,
                                                                            .maxMeshOutputComponents = 128,
                                                                            .maxMeshOutputVertices = 256,
-                                                                           .maxMeshOutputPrimitives = 256};
+                                                                           .maxMeshOutputPrimitives = 256,
+                                                                           .meshOutputPerVertexGranularity = 32,
+                                                                           .meshOutputPerPrimitiveGranularity = 32};
     }
   }
 }

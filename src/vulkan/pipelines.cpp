@@ -3,9 +3,11 @@
 #include <cstring>
 
 #include "rhi/rules.hpp"
+#include "shader/usage.hpp"
 #include "vulkan/convert.hpp"
 #include "vulkan/descriptors.hpp"
-#include "vulkan/shader_checks.hpp"
+#include "vulkan/shader_features.hpp"
+#include "vulkan/shader_limits.hpp"
 
 namespace weft::vulkan {
 namespace {
@@ -30,6 +32,24 @@ Status create_layout(Device& device, NativeProgram& program) {
   return {};
 }
 
+constexpr std::uint32_t all_channels = 4;
+
+void note_stores(const shader::Binary& binary, NativeProgram& program) {
+  const std::vector<shader::Slot>& slots = program.source->slots;
+  const auto stores_to_image = [](const shader::Slot& slot) {
+    return slot.kind == shader::SlotKind::storage_image && slot.writes;
+  };
+  if (std::ranges::none_of(slots, stores_to_image)) {
+    return;
+  }
+  for (const auto& [variable, channels] : shader::find_stored_channels(binary)) {
+    if (const shader::Slot* slot = shader::slot_of(*program.source, binary, variable)) {
+      std::uint32_t& least = program.stored_channels[slot - slots.data()];
+      least = std::min(least, channels);
+    }
+  }
+}
+
 /// In the order of `Factor`.
 constexpr std::array factors{VK_BLEND_FACTOR_ZERO,      VK_BLEND_FACTOR_ONE,
                              VK_BLEND_FACTOR_SRC_COLOR, VK_BLEND_FACTOR_ONE_MINUS_SRC_COLOR,
@@ -48,10 +68,25 @@ static_assert(index_of(BlendOp::max) == VK_BLEND_OP_MAX && index_of(StencilOp::i
 
 using BlendStates = std::array<VkPipelineColorBlendAttachmentState, limits::color_targets>;
 
-BlendStates blend_states(const shader::Program& source, const PipelineDesc& desc, std::span<const Format> targets) {
+/// Channels that share an exponent are written together, and then Vulkan wants the alpha that they lack named too.
+Result<VkColorComponentFlags> write_mask(const Blend& blend, Format format) {
+  constexpr VkColorComponentFlags rgb = VK_COLOR_COMPONENT_R_BIT | VK_COLOR_COMPONENT_G_BIT | VK_COLOR_COMPONENT_B_BIT;
+  const VkColorComponentFlags written = blend.write_mask & rgb;
+  if (format != Format::rgb9e5_float) {
+    return blend.write_mask;
+  }
+  if (written != 0 && written != rgb) {
+    return fail(ErrorCode::pipeline_mismatch, "a write mask must have all channels of {} or none", info(format).name);
+  }
+  return written != 0 ? rgb | VK_COLOR_COMPONENT_A_BIT : 0;
+}
+
+Result<BlendStates> blend_states(const shader::Program& source, const PipelineDesc& desc,
+                                 std::span<const Format> targets) {
   BlendStates states{};
   for (std::uint32_t i = 0; i < targets.size(); ++i) {
     const Blend blend = rhi::target_blend(source, desc, i, targets[i]);
+    WEFT_TRY_SET(const VkColorComponentFlags channels, write_mask(blend, targets[i]));
     states[i] = {.blendEnable = rhi::blends(blend),
                  .srcColorBlendFactor = factors[index_of(blend.color.src)],
                  .dstColorBlendFactor = factors[index_of(blend.color.dst)],
@@ -59,7 +94,7 @@ BlendStates blend_states(const shader::Program& source, const PipelineDesc& desc
                  .srcAlphaBlendFactor = factors[index_of(blend.alpha.src)],
                  .dstAlphaBlendFactor = factors[index_of(blend.alpha.dst)],
                  .alphaBlendOp = static_cast<VkBlendOp>(blend.alpha.op),
-                 .colorWriteMask = blend.write_mask};
+                 .colorWriteMask = channels};
   }
   return states;
 }
@@ -103,6 +138,11 @@ class VertexState {
       if (stream.stride > limits.maxVertexInputBindingStride) {
         return fail(ErrorCode::unsupported, "a vertex on this device has at most {} bytes, not {}",
                     limits.maxVertexInputBindingStride, stream.stride);
+      }
+      if (const std::uint32_t unit = device.facts().stride_alignment;
+          unit != 0 && (stream.stride == 0 || stream.stride % unit != 0)) {
+        return fail(ErrorCode::unsupported, "a vertex on this device has a multiple of {} bytes, not {}", unit,
+                    stream.stride);
       }
       bindings_.push_back({count_of(bindings_), stream.stride,
                            stream.per_instance ? VK_VERTEX_INPUT_RATE_INSTANCE : VK_VERTEX_INPUT_RATE_VERTEX});
@@ -154,8 +194,15 @@ bool made_by(std::span<const std::byte> cache, const VkPhysicalDeviceProperties&
 }  // namespace
 
 Result<std::unique_ptr<rhi::Program>> Device::create_program(const shader::Program& source) {
-  WEFT_TRY(check_shaders(source, *this));
   auto program = std::make_unique<NativeProgram>(*this, source);
+  program->stored_channels.assign(source.slots.size(), all_channels);
+  for (const shader::Module& module : source.modules) {
+    WEFT_TRY_SET(const shader::Binary binary, shader::Binary::parse(module.spirv));
+    WEFT_TRY(check_features(source, module, binary, *this));
+    WEFT_TRY(check_demands(module, facts_));
+    note_stores(binary, *program);
+  }
+  WEFT_TRY(check_slot_counts(source, *this));
   for (const shader::Module& module : source.modules) {
     if (module.stage == shader::Stages::compute) {
       program->bindings.bind_point = VK_PIPELINE_BIND_POINT_COMPUTE;
@@ -190,7 +237,9 @@ Result<std::unique_ptr<rhi::Pipeline>> Device::create_pipeline(const rhi::Progra
                                                                const Variant& variant) {
   const auto& native = static_cast<const NativeProgram&>(program);
   RenderingFormats formats = rendering_formats(variant);
-  const BlendStates blends = blend_states(*native.source, desc, {variant.color.data(), formats.color_count});
+  WEFT_TRY(check_stage_resources(*native.source, formats.color_count, limits()));
+  WEFT_TRY_SET(const BlendStates blends,
+               blend_states(*native.source, desc, {variant.color.data(), formats.color_count}));
   formats.color_count = std::max(formats.color_count, facts_.pads_depth_pipelines ? 1U : 0U);
 
   const VkPipelineRenderingCreateInfo rendering = formats.create_info();

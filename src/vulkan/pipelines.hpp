@@ -22,6 +22,8 @@ class NativeProgram final : public rhi::Program {
   std::vector<Owned<VkShaderModule, &Functions::vkDestroyShaderModule>> modules;
   std::vector<VkPipelineShaderStageCreateInfo> stages;
   std::vector<SetLayout*> sets;
+  /// For each slot, the fewest channels that a store to it has.
+  std::vector<std::uint32_t> stored_channels;
   Owned<VkPipelineLayout, &Functions::vkDestroyPipelineLayout> layout;
   Interface bindings;
 };

@@ -179,11 +179,14 @@ OwnedMemory::~OwnedMemory() {
   }
 }
 
-Status OwnedMemory::allocate(Device& device, const MemoryRequest& request) {
+Status OwnedMemory::allocate(Device& device, MemoryRequest request) {
   const VkDeviceSize bytes = request.requirements.size;
-  const VkResult result = bytes > device.facts().vulkan11.maxMemoryAllocationSize
-                              ? VK_ERROR_OUT_OF_DEVICE_MEMORY
-                              : device.allocator().allocate(request, allocation_);
+  // Not every allocator knows that no heap may be asked for more than its size.
+  request.requirements.memoryTypeBits &= types_that_hold(device.facts().memory, bytes);
+  const VkResult result =
+      request.requirements.memoryTypeBits == 0 || bytes > device.facts().vulkan11.maxMemoryAllocationSize
+          ? VK_ERROR_OUT_OF_DEVICE_MEMORY
+          : device.allocator().allocate(request, allocation_);
   if (result != VK_SUCCESS) {
     return failure(result, fmt::format("allocating {} bytes", bytes));
   }
@@ -262,6 +265,7 @@ Result<std::unique_ptr<rhi::Memory>> Device::create_memory(const Heap& heap) {
 Result<std::unique_ptr<rhi::Image>> Device::create_image(const rhi::ImageDesc& desc, rhi::Placement placement) {
   WEFT_TRY_SET(const VkImageCreateInfo created, image_info(*this, desc));
   auto image = std::make_unique<NativeImage>(*this, desc);
+  image->presentable = false;
   WEFT_TRY(WEFT_VK_CREATE(image->handle, vk_, vkCreateImage, created));
   WEFT_TRY_SET(const Allocation spot,
                place(*this, placement, image->memory, [&] { return request_for(*this, created); }));
@@ -303,7 +307,14 @@ Result<std::unique_ptr<rhi::Sampler>> Device::create_sampler(const Sampler& desc
       .compareOp = to_vulkan(desc.compare),
       .maxLod = static_cast<float>(desc.max_mip)};
   auto sampler = std::make_unique<NativeSampler>(*this);
-  WEFT_TRY(WEFT_VK_CREATE(sampler->handle, vk_, vkCreateSampler, created));
+  const std::uint32_t most = limits().maxSamplerAllocationCount;
+  if (Status made = samplers_++ < most
+                        ? WEFT_VK_CREATE(sampler->handle, vk_, vkCreateSampler, created)
+                        : fail(ErrorCode::limit_exceeded, "this device allows {} different samplers", most);
+      !made) {
+    --samplers_;
+    return Failure(std::move(made.error()));
+  }
   return sampler;
 }
 

@@ -16,7 +16,7 @@ class OwnedMemory {
   OwnedMemory& operator=(OwnedMemory&&) = delete;
   ~OwnedMemory();
 
-  Status allocate(Device& device, const MemoryRequest& request);
+  Status allocate(Device& device, MemoryRequest request);
   [[nodiscard]] const Allocation& get() const { return allocation_; }
 
  private:
@@ -55,6 +55,8 @@ class NativeImage final : public rhi::Image, public Nameable {
   OwnedMemory memory;
   Owned<VkImage, &Functions::vkDestroyImage> handle;
   std::function<void()> release;  ///< For the user's image.
+  /// It is a swapchain's, or the user's and so may be. No other image is allowed in the layout for presenting.
+  bool presentable = true;
 
  private:
   Result<std::unique_ptr<rhi::View>> create_view(const rhi::ViewDesc& wanted) override;

@@ -55,5 +55,85 @@ TEST_F(ShaderLimits, TaskAndMeshShaders) {
                7168, "shared memory");
 }
 
+TEST_F(ShaderLimits, ThePayloadAndTheOutputsOfAMeshShader) {
+  const std::string payload = "struct Work { uint words[N]; }; taskPayloadSharedEXT Work work;";
+  const std::string one = "layout(lines, max_vertices = 2, max_primitives = 1) out;";
+  const Shader task = mesh(payload + "void main() { work.words[0] = 1; EmitMeshTasksEXT(1, 1, 1); }");
+  expect_limit({.task = task, .mesh = mesh(one + "void main() {}")}, 4096, "16388 bytes of payload");
+  expect_limit(
+      {.task = task, .mesh = mesh(payload + one + "shared uint more[7000]; void main() { more[0] = work.words[0]; }")},
+      168, "payload and shared memory");
+  // Both counts are rounded up to 32, and the position takes a location too.
+  expect_limit({.mesh = mesh(R"(
+                  layout(triangles, max_vertices = 250, max_primitives = 100) out;
+                  layout(location = 0) out vec4 corners[][N];
+                  layout(location = 16) perprimitiveEXT out vec4 faces[][2];
+                  void main() { corners[0][0] = faces[0][0] = vec4(0); })")},
+               6, "36864 bytes of outputs");
+}
+
+TEST_F(ShaderLimits, WhatNeedsAnExtensionThatIsOff) {
+  const auto status_of = [&](const std::string& text) { return gpu.kernel(Shader::glsl(text)).status(); };
+  EXPECT_TRUE(fails_with(status_of("#extension GL_AMD_shader_trinary_minmax : require\n"
+                                   "buffer B { uint n; }; void main() { n = min3(n, 1u, n * n); }"),
+                         ErrorCode::unsupported, {"SPV_AMD_shader_trinary_minmax"}));
+  EXPECT_TRUE(fails_with(
+      status_of("layout(r32f) uniform image2D cells; void main() { imageAtomicExchange(cells, ivec2(0), 1.0); }"),
+      ErrorCode::unsupported, {"atomic operations on floats"}));
+  const Shader input = Shader::glsl("layout(input_attachment_index = 0) uniform subpassInput idle; void main() {}");
+  EXPECT_TRUE(fails_with(gpu.pipeline({.fragment = input}).status(), ErrorCode::unsupported, {"input attachment"}));
+}
+
+TEST_F(ShaderLimits, FloatControls) {
+  const auto preserving = [&](const std::string& bits) {
+    return gpu
+        .kernel(Shader::glsl("#extension GL_EXT_spirv_intrinsics : require\n"
+                             "spirv_execution_mode(capabilities = [4464], 4459, " +
+                             bits + "); void main() {}"))
+        .status();
+  };
+  EXPECT_OK(preserving("32"));
+  EXPECT_TRUE(fails_with(preserving("64"), ErrorCode::unsupported, {"shaderDenormPreserveFloat64"}));
+}
+
+TEST_F(ShaderLimits, AStoreFillsEveryChannelOfItsImage) {
+  const Kernel store = gpu.kernel(Shader::hlsl(R"(
+    RWTexture2D<float3> cells;
+    void put(RWTexture2D<float3> to) { to[uint2(0, 0)] = 1; }
+    [numthreads(1, 1, 1)] void main() { put(cells); })"));
+  const auto run = [&](Format format) {
+    Frame frame = gpu.frame();
+    Image image = frame.import(gpu.image("image", {format}));
+    frame.dispatch("run", store, {{"cells", image}});
+    return frame.submit();
+  };
+  EXPECT_OK(run(Format::rg11b10_float));
+  EXPECT_OK(run(Format::r32_float));
+  EXPECT_TRUE(fails_with(run(Format::rgba16_float), ErrorCode::slot_mismatch, {"'cells'", "all 4 of rgba16_float"}));
+}
+
+TEST_F(ShaderLimits, AnImageThatCannotBeFilteredIsCheckedAgainstItsOwnSampler) {
+  const Kernel mix = gpu.kernel(Shader::glsl(R"(
+    uniform utexture2D ids; uniform texture2D colors; uniform sampler for_ids, for_colors;
+    buffer Result { vec4 result; };
+    void main() {
+      result = textureLod(usampler2D(ids, for_ids), vec2(0), 0) + textureLod(sampler2D(colors, for_colors), vec2(0), 0) +
+               texelFetch(usampler2D(ids, for_colors), ivec2(0), 0);
+    })"));
+  const Texture ids = gpu.texture("ids", {Format::r32_uint}, bytes_of(0));
+  const Texture colors = gpu.texture("colors", {Format::rgba8_unorm}, bytes_of(0));
+  const auto run = [&](Sampler for_ids, Sampler for_colors) {
+    Frame frame = gpu.frame();
+    Buffer result = frame.import(gpu.buffer("result", 16));
+    frame.dispatch(
+        "mix", mix,
+        {{"ids", ids}, {"colors", colors}, {"for_ids", for_ids}, {"for_colors", for_colors}, {"result", result}},
+        groups(1));
+    return frame.submit();
+  };
+  EXPECT_OK(run(sampler::nearest, sampler::linear));
+  EXPECT_TRUE(fails_with(run(sampler::linear, sampler::nearest), ErrorCode::slot_mismatch, {"'ids'", "cannot filter"}));
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -80,6 +80,7 @@ void note(Object& commands, T argument) {
   } else if constexpr (std::is_same_v<T, const VkDependencyInfo*>) {
     for (const auto& barrier : std::span(argument->pImageMemoryBarriers, argument->imageMemoryBarrierCount)) {
       note(commands, barrier.image);
+      mock->layouts.push_back(barrier.newLayout);
     }
   } else if constexpr (std::is_same_v<T, const VkRenderingInfo*>) {
     const std::uint32_t count = argument->colorAttachmentCount + (argument->pDepthAttachment != nullptr ? 1 : 0);
@@ -194,6 +195,9 @@ void set_up_devices() {
     if (device_at(device).portability_subset) {
       extensions.push_back({"VK_KHR_portability_subset"});
     }
+    for (const char* name : device_at(device).extensions) {
+      std::memcpy(extensions.emplace_back().extensionName, name, std::strlen(name));
+    }
     return list(extensions, count, out);
   };
   functions.vkEnumeratePhysicalDevices = [](auto, auto* count, auto* out) {
@@ -209,11 +213,15 @@ void set_up_devices() {
     std::memcpy(out->deviceName, device_at(device).name.c_str(), device_at(device).name.size() + 1);
     out->deviceType = device_at(device).type;
     out->apiVersion = device_at(device).version;
-    out->limits.bufferImageGranularity = device_at(device).buffer_image_granularity;
+    device_at(device).limits(out->limits);
   };
   functions.vkGetPhysicalDeviceProperties2 = [](auto device, auto* out) {
     null_functions.vkGetPhysicalDeviceProperties2(device, out);
     functions.vkGetPhysicalDeviceProperties(device, &out->properties);
+    using Subset = vulkan::PortabilitySubsetProperties;
+    if (const auto* subset = vulkan::find_in_chain<Subset>(out->pNext, static_cast<VkStructureType>(Subset{}.type))) {
+      const_cast<Subset*>(subset)->stride_alignment = 8;
+    }
   };
   functions.vkGetPhysicalDeviceFeatures2 = [](auto device, VkPhysicalDeviceFeatures2* out) {
     null_functions.vkGetPhysicalDeviceFeatures2(device, out);
@@ -242,6 +250,11 @@ void set_up_objects() {
     null_functions.vkGetPhysicalDeviceMemoryProperties(device, out);
     out->memoryTypes[lazy_type] = {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_LAZILY_ALLOCATED_BIT, 0};
     out->memoryTypeCount += device_at(device).lazy_memory ? 1 : 0;
+    for (std::uint32_t heap = 0; heap < device_at(device).heap_bytes.size(); ++heap) {
+      out->memoryHeaps[heap].size = device_at(device).heap_bytes[heap];
+      out->memoryTypes[heap].heapIndex = heap;
+      out->memoryHeapCount = heap + 1;
+    }
   };
   functions.vkGetDeviceImageMemoryRequirements = [](auto device, auto* info, VkMemoryRequirements2* out) {
     null_functions.vkGetDeviceImageMemoryRequirements(device, info, out);
@@ -259,7 +272,11 @@ void set_up_objects() {
   };
   functions.vkBindBufferMemory = bind;
   functions.vkBindImageMemory = bind;
-  constexpr auto create_pipeline = [](auto, auto, auto, auto, auto, auto* out) {
+  constexpr auto create_pipeline = [](auto, auto, auto, const auto* info, auto, auto* out) {
+    if constexpr (requires { info->pColorBlendState; }) {
+      const VkPipelineColorBlendStateCreateInfo& blend = *info->pColorBlendState;
+      mock->last_blends.assign(blend.pAttachments, blend.pAttachments + blend.attachmentCount);
+    }
     return give(gpu().create("vkCreatePipelines"), out);
   };
   functions.vkCreateGraphicsPipelines = create_pipeline;

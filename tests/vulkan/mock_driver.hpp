@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -18,8 +19,11 @@ struct MockDevice {
   bool dynamic_rendering = true;
   bool present_fences = false;
   bool lazy_memory = false;
-  bool portability_subset = false;  ///< With none of its features.
-  VkDeviceSize buffer_image_granularity = 1;
+  bool portability_subset = false;  ///< With none of its features, and vertices of a multiple of 8 bytes.
+  /// Changes the null driver's limits.
+  std::function<void(VkPhysicalDeviceLimits&)> limits = [](VkPhysicalDeviceLimits&) {};
+  std::vector<VkDeviceSize> heap_bytes{};  ///< If not empty, each memory type has a heap of its own of this size.
+  std::vector<const char*> extensions{};   ///< Beside those that the flags above stand for.
   std::vector<VkQueueFamilyProperties> families{{VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}},
                                                 {VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}},
                                                 {VK_QUEUE_TRANSFER_BIT, 1, 64, {1, 1, 1}}};
@@ -58,6 +62,9 @@ class MockDriver {
   /// How often each function that gives a `VkResult` was called.
   std::map<std::string, std::uint32_t, std::less<>> calls;
   VkSwapchainCreateInfoKHR last_swapchain{};
+  std::vector<VkPipelineColorBlendAttachmentState> last_blends;
+  /// The new layout of each image barrier so far.
+  std::vector<VkImageLayout> layouts;
   std::recursive_mutex mutex;
 };
 

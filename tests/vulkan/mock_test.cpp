@@ -9,7 +9,7 @@
 #include "support/result_matchers.hpp"
 #include "vulkan/declarations.hpp"
 #include "vulkan/features.hpp"
-#include "vulkan/mock_driver.hpp"
+#include "vulkan/mock_fixture.hpp"
 #include "vulkan/shaders.hpp"
 
 namespace weft::test {
@@ -18,23 +18,8 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 
 constexpr VkQueueFlags all_work = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT;
-
-class Mock : public testing::Test {
- protected:
-  void TearDown() override {
-    EXPECT_THAT(driver.gpu.violations, IsEmpty());
-    EXPECT_THAT(driver.gpu.alive(), IsEmpty());
-  }
-
-  Gpu open(const GpuOptions& options = {}) {
-    return vulkan::create(options, {.loader = MockDriver::loader, .allocator = vulkan::plain_allocator}).value();
-  }
-
-  MockDriver driver;
-};
 
 // Choosing a device.
 
@@ -193,7 +178,7 @@ TEST_F(Memory, TheUsersBufferIsNotWrittenBeyondItsEnd) {
 }
 
 TEST_F(Memory, ImagesFillWholePagesAndWhatCannotExistHasNoBytes) {
-  driver.devices[0].buffer_image_granularity = 4096;
+  driver.devices[0].limits = [](VkPhysicalDeviceLimits& most) { most.bufferImageGranularity = 4096; };
   Gpu gpu = open();
   DeviceModel& model = gpu.graph().device_model();
   const ResourceDecl image{.shape = {.size = {4, 4}, .format = Format::rgba8_srgb}};
