@@ -1,5 +1,7 @@
 // The forms in which a model is saved: containers, URIs and the spelling of JSON.
 
+#include <gmock/gmock.h>
+
 #include "gltf_document.hpp"
 #include "renderer/gltf/gltf.hpp"
 #include "support/result_matchers.hpp"
