@@ -55,6 +55,7 @@ struct WrapOptions {
   /// The `D3D12_RESOURCE_STATES` of all of it whenever it holds nothing: now, and at an entry of `Access::none`.
   std::uint32_t state = 0;
   /// How it is viewed, if not as it was made: for a typeless one, or for a back buffer that takes sRGB.
+  /// Shaders can read such a back buffer only as it was made, and depth only if it is typeless.
   Format format = Format::undefined;
   bool cube = false;
 };

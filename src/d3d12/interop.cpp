@@ -28,6 +28,22 @@ Usage image_usage(D3D12_RESOURCE_FLAGS flags) {
          with(D3D12_RESOURCE_FLAG_ALLOW_UNORDERED_ACCESS, Usage::storage);
 }
 
+/// What can be done with a texture through views of `format`.
+Result<Usage> usage_as(const D3D12_RESOURCE_DESC& desc, Format format) {
+  const Format own = format_from(desc.Format);
+  const Usage usage = image_usage(desc.Flags);
+  if (own == Format::undefined || native_format(own) != desc.Format || shader_format(format) == desc.Format) {
+    return usage;
+  }
+  // Only a typeless texture takes views of other formats, but a back buffer can be a target for sRGB.
+  if (format != own && (own != Format::rgba8_unorm || format != Format::rgba8_srgb) &&
+      (own != Format::bgra8_unorm || format != Format::bgra8_srgb)) {
+    return fail(ErrorCode::invalid_resource, "it was made as {} and not typeless, so it cannot be viewed as {}",
+                info(own).name, info(format).name);
+  }
+  return without(usage, Usage::sampled | Usage::storage);
+}
+
 Result<std::unique_ptr<rhi::Image>> wrapped_image(const Gpu& gpu, ID3D12Resource* texture, const WrapOptions& options) {
   WEFT_TRY_SET(Device* const device, detail::executor_of<Device>(detail::device_of(gpu)));
   const D3D12_RESOURCE_DESC desc = texture != nullptr ? texture->GetDesc() : D3D12_RESOURCE_DESC{};
@@ -52,9 +68,7 @@ Result<std::unique_ptr<rhi::Image>> wrapped_image(const Gpu& gpu, ID3D12Resource
                          : options.cube ? ImageKind::cube
                                         : ImageKind::flat};
   WEFT_TRY(detail::check_wrapped(shape));
-  // Depth can be sampled only if it is typeless.
-  const bool typed_depth = info(format).depth && desc.Format != resource_format(format);
-  const Usage usage = without(image_usage(desc.Flags), typed_depth ? Usage::sampled : Usage::none);
+  WEFT_TRY_SET(const Usage usage, usage_as(desc, format));
   auto image = std::make_unique<NativeImage>(*device, rhi::ImageDesc{shape, usage & device->support(format).usage});
   image->wrapped = true;
   image->empty_state = static_cast<States>(options.state);

@@ -140,6 +140,23 @@ TEST_F(D3d12Interop, WhatCannotBeWrappedSaysWhy) {
   EXPECT_TRUE(fails_with(d3d12::wrap_buffer(gpu(), "e", typeless.get()).status(), ErrorCode::invalid_resource));
 }
 
+// Windows removes the device for a view that the texture's format does not allow, although vkd3d makes it.
+TEST_F(D3d12Interop, ShadersSeeOnlyATypelessTextureInAnotherFormat) {
+  const auto sampled = [&](DXGI_FORMAT made, Format viewed) {
+    const LastingImage image = d3d12::wrap_image(gpu(), "theirs", make_target(made).get(), {.format = viewed});
+    Frame frame = gpu().frame();
+    frame.pass("read", {.side_effect = true},
+               {{frame.import(image, {.entry = State{Access::copy_src}}), Access::sampled}}, [](Commands&) {});
+    return frame.submit();
+  };
+  EXPECT_OK(sampled(DXGI_FORMAT_R8G8B8A8_TYPELESS, Format::rgba8_srgb));
+  EXPECT_OK(sampled(DXGI_FORMAT_R32_TYPELESS, Format::r32_uint));
+  EXPECT_OK(sampled(DXGI_FORMAT_R8G8B8A8_UNORM, Format::rgba8_unorm));
+  EXPECT_TRUE(fails_with(sampled(DXGI_FORMAT_B8G8R8A8_UNORM, Format::bgra8_srgb), ErrorCode::invalid_access));
+  EXPECT_TRUE(fails_with(sampled(DXGI_FORMAT_R8G8B8A8_UNORM, Format::r32_float), ErrorCode::invalid_resource,
+                         {"theirs", "rgba8_unorm", "r32_float"}));
+}
+
 TEST_F(D3d12Interop, ACallbackMixesNativeCommandsWithWefts) {
   Frame frame = gpu().frame();
   const Buffer source = filled(frame, "source", Words{1, 2});
