@@ -15,7 +15,7 @@ namespace {
 using shader::Stages;
 
 /// Raise it whenever a compiler's options or workarounds change what it makes of the same text.
-constexpr int cache_version = 2;
+constexpr int cache_version = 3;
 constexpr std::string_view cache_kind = "bytecode";
 constexpr std::uint64_t most_cache_bytes = std::uint64_t{256} << 20U;
 
@@ -92,6 +92,7 @@ Result<Bytecode> Translator::translate(const shader::Program& program) const {
     }
     code_of(texts, module.stage) = std::move(hlsl->text);
     result.system = std::max(result.system, hlsl->system);
+    result.picks_compared_mip |= hlsl->picks_compared_mip;
   }
   if (!texts.vertex.empty()) {
     WEFT_TRY(match_signatures(texts.vertex, texts.pixel));

@@ -62,6 +62,8 @@ struct Bytecode {
   /// The first register of each of the program's slots. An array's elements follow it, and a table has no bound.
   std::vector<Register> registers{};
   SystemValues system = SystemValues::none;
+  /// A stage compares depth at a level or with gradients of its own. Shader model 5.1 takes the first mip instead.
+  bool picks_compared_mip = false;
 };
 
 /// Turns programs into bytecode, and keeps that on disk. Any thread may use it.

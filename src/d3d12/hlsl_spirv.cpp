@@ -1,6 +1,7 @@
 #include "d3d12/hlsl_spirv.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/failure.hpp"
 
@@ -172,15 +173,75 @@ void split_array_stores(Binary& binary) {
   }
 }
 
-/// HLSL's searches for a bit give a `uint` for an `int` too, which SPIRV-Cross does not know.
-void cast_found_bits(Binary& binary) {
+/// HLSL gives a `uint` where it finds, counts or reverses the bits of an `int`, which SPIRV-Cross does not know.
+void cast_bit_functions(Binary& binary) {
   constexpr std::uint32_t find_lowest = 73;
   constexpr std::uint32_t find_signed_highest = 74;
   for (Instruction& call : binary.instructions()) {
-    if (call.op == spv::OpExtInst && (call.operands[1] == find_lowest || call.operands[1] == find_signed_highest)) {
+    if (call.op == spv::OpBitCount || call.op == spv::OpBitReverse ||
+        (call.op == spv::OpExtInst && (call.operands[1] == find_lowest || call.operands[1] == find_signed_highest))) {
       pass_through_unsigned(binary, call);
     }
   }
+}
+
+/// HLSL's `sign` gives an `int` for a `float` too, so that one divided by another would be rounded.
+void cast_signs(Binary& binary) {
+  constexpr std::uint32_t sign_of_float = 6;
+  for (Instruction& call : binary.instructions()) {
+    if (call.op != spv::OpExtInst || call.operands[1] != sign_of_float) {
+      continue;
+    }
+    if (const Instruction& scalar = scalar_of(binary, call.type);
+        scalar.op == spv::OpTypeFloat && scalar.operands[0] == 32) {
+      call.operands = {emit(binary, call, call.op, call.type, call.operands),
+                       constant_of(binary, scalar.result, std::bit_cast<std::uint32_t>(1.0F))};
+      call.op = scalar.result == call.type ? spv::OpFMul : spv::OpVectorTimesScalar;
+    }
+  }
+}
+
+/// SPIRV-Cross drops a gather's four offsets. Each texel is the last of a gather with one of them.
+void split_gathers(Binary& binary) {
+  for (Instruction& gather : binary.instructions()) {
+    // The image, the coordinates and the component come ahead of the mask.
+    if (gather.op != spv::OpImageGather || gather.operands.size() < 5 ||
+        gather.operands[3] != spv::ImageOperandsConstOffsetsMask) {
+      continue;
+    }
+    const Id scalar = scalar_of(binary, gather.type).result;
+    const Instruction& offsets = binary.definition(gather.operands[4]);
+    const Id offset_type = binary.definition(offsets.type).operands[0];
+    Words single = gather.operands;
+    single[3] = spv::ImageOperandsConstOffsetMask;
+    Words texels;
+    for (std::uint32_t i = 0; i < 4; ++i) {
+      single[4] = offsets.op == spv::OpConstantComposite ? offsets.operands[i]
+                                                         : binary.add_global(spv::OpConstantNull, offset_type, {});
+      const Id four = emit(binary, gather, spv::OpImageGather, gather.type, single);
+      texels.push_back(emit(binary, gather, spv::OpCompositeExtract, scalar, {four, 3}));
+    }
+    gather.op = spv::OpCompositeConstruct;
+    gather.operands = std::move(texels);
+  }
+}
+
+/// Microsoft's compiler takes a promise about the depth only from a shader whose position is at the centroid.
+void drop_depth_promises(Binary& binary) {
+  for (Instruction& mode : binary.instructions()) {
+    if (mode.op == spv::OpExecutionMode &&
+        (mode.operands[1] == spv::ExecutionModeDepthGreater || mode.operands[1] == spv::ExecutionModeDepthLess)) {
+      mode.op = spv::OpNop;
+    }
+  }
+}
+
+bool picks_compared_mip(const Binary& binary) {
+  return std::ranges::any_of(binary.functions(), [&](const Instruction& call) {
+    // The image, the coordinates and the reference come ahead of the mask.
+    return (call.op == spv::OpImageSampleDrefExplicitLod || call.op == spv::OpImageSampleProjDrefExplicitLod) &&
+           ((call.operands[3] & spv::ImageOperandsLodMask) == 0 || binary.constant(call.operands[4]) != 0U);
+  });
 }
 
 }  // namespace
@@ -209,14 +270,17 @@ void pass_through_unsigned(Binary& binary, Instruction& instruction) {
   instruction.op = spv::OpBitcast;
 }
 
-Result<Words> fit_for_hlsl(std::span<const std::uint32_t> spirv) {
+Result<Fitted> fit_for_hlsl(std::span<const std::uint32_t> spirv) {
   WEFT_TRY_SET(Binary binary, Binary::parse(spirv));
   place_varyings(binary);
   unfold_cubes(binary);
   spread_stores(binary);
   split_array_stores(binary);
-  cast_found_bits(binary);
-  return binary.words();
+  cast_bit_functions(binary);
+  cast_signs(binary);
+  split_gathers(binary);
+  drop_depth_promises(binary);
+  return Fitted{binary.words(), picks_compared_mip(binary)};
 }
 
 }  // namespace weft::d3d12

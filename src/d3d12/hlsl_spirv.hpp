@@ -17,7 +17,12 @@ const shader::Instruction& scalar_of(const shader::Binary& binary, shader::Id ty
 /// If an instruction gives signed integers, has it give unsigned ones, which are then cast.
 void pass_through_unsigned(shader::Binary& binary, shader::Instruction& instruction);
 
+struct Fitted {
+  shader::Words spirv;
+  bool picks_compared_mip = false;  ///< As in `Bytecode`.
+};
+
 /// Says in other ways what HLSL or SPIRV-Cross cannot say.
-Result<shader::Words> fit_for_hlsl(std::span<const std::uint32_t> spirv);
+Result<Fitted> fit_for_hlsl(std::span<const std::uint32_t> spirv);
 
 }  // namespace weft::d3d12

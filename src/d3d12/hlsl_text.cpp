@@ -22,17 +22,6 @@ std::uint32_t number_in(std::string_view text) {
   return number;
 }
 
-/// The place after the bracket that closes the one at `at`.
-std::size_t after_subscript(std::string_view text, std::size_t at) {
-  for (int depth = 0; at < text.size(); ++at) {
-    depth += text[at] == '[' ? 1 : text[at] == ']' ? -1 : 0;
-    if (depth == 0) {
-      return at + 1;
-    }
-  }
-  return at;
-}
-
 /// Calls `edit` with where each use of a resource begins and ends, an array's with its subscript. It goes from the last
 /// to the first, so that uses inside a subscript have been edited already.
 template <class Edit>
@@ -42,7 +31,7 @@ void for_each_use(const std::string& hlsl, const Declaration& resource, const Ed
        at = hlsl.rfind(resource.name, at - 1)) {
     const std::size_t end = at + resource.name.size();
     if (!is_in_name(hlsl[at - 1]) && !is_in_name(hlsl[end])) {
-      edit(at, resource.array ? after_subscript(hlsl, end) : end);
+      edit(at, resource.array ? after_brackets(hlsl, end) : end);
     }
   }
 }
@@ -62,6 +51,16 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
   for (std::size_t at = text.find(from); at != none; at = text.find(from, at + to.size())) {
     text.replace(at, from.size(), to);
   }
+}
+
+std::size_t after_brackets(std::string_view text, std::size_t at) {
+  for (int depth = 0; at < text.size(); ++at) {
+    depth += text[at] == '[' || text[at] == '(' ? 1 : text[at] == ']' || text[at] == ')' ? -1 : 0;
+    if (depth == 0) {
+      return at + 1;
+    }
+  }
+  return at;
 }
 
 std::vector<Declaration> declarations_in(std::string_view hlsl) {

@@ -16,6 +16,9 @@ std::vector<std::string_view> lines_of(std::string_view text);
 
 void replace_all(std::string& text, std::string_view from, std::string_view to);
 
+/// The place after the square or round bracket that closes the one at `at`.
+std::size_t after_brackets(std::string_view text, std::size_t at);
+
 /// A line such as "Texture2D<float4> maps[3] : register(t2, space0);".
 struct Declaration {
   std::string line;

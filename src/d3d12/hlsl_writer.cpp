@@ -247,15 +247,25 @@ void load_system_values(std::string& hlsl) {
   hlsl.replace(begin, end + 2 - begin, code);
 }
 
+/// HLSL's `frexp` gives the mantissa without its sign.
+void sign_mantissas(std::string& hlsl) {
+  if (hlsl.find("frexp(") != std::string::npos) {
+    replace_all(hlsl, "frexp(", "weftFrexp(");
+    hlsl.insert(0, "#define weftFrexp(x, exponent) (abs(frexp(x, exponent)) * sign(x))\n");
+  }
+}
+
 }  // namespace
 
 Result<Hlsl> write_hlsl(const shader::Program& program, std::span<const std::uint32_t> stage,
                         std::span<const Register> registers) {
-  WEFT_TRY_SET(shader::Words spirv, fit_for_hlsl(stage));
+  WEFT_TRY_SET(Fitted fitted, fit_for_hlsl(stage));
   try {
-    Hlsl hlsl = Writer(std::move(spirv)).write(program, registers);
+    Hlsl hlsl = Writer(std::move(fitted.spirv)).write(program, registers);
+    hlsl.picks_compared_mip = fitted.picks_compared_mip;
     name_layer(hlsl.text);
     load_system_values(hlsl.text);
+    sign_mantissas(hlsl.text);
     return hlsl;
   } catch (const spirv_cross::CompilerError& error) {
     return fail(ErrorCode::unsupported, "{}", error.what());

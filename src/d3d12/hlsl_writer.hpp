@@ -8,6 +8,7 @@ namespace weft::d3d12 {
 struct Hlsl {
   std::string text;
   SystemValues system = SystemValues::none;
+  bool picks_compared_mip = false;  ///< As in `Bytecode`.
 };
 
 /// `stage` is the SPIR-V of one of its modules. `registers` has the first of each of the program's slots.

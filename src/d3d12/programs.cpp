@@ -124,11 +124,18 @@ void write_view(Device& device, const shader::Slot& slot, const rhi::Descriptor&
   }
 }
 
-/// What Direct3D asks of a storage slot beyond what every executor does.
-Status check_storage(const Device& device, const shader::Slot& slot, const rhi::Descriptor& descriptor) {
+/// What Direct3D asks of a slot beyond what every executor does.
+Status check_slot(const NativeProgram& program, const shader::Slot& slot, const rhi::Descriptor& descriptor) {
+  if (program.bytecode.picks_compared_mip && slot.comparison && descriptor.view != nullptr &&
+      native(*descriptor.view).desc().range.mip_count > 1) {
+    return fail(ErrorCode::unsupported,
+                "Direct3D 12 cannot choose a level or gradients for a comparison: give slot '{}' one mip, with "
+                "weft::mip(n)",
+                slot.names[0]);
+  }
   if (slot.kind == SlotKind::storage_image && slot.reads) {
     const Format format = native(*descriptor.view).image().desc().shape.format;
-    if (!device.loads_from_storage(format)) {
+    if (!device_of(program).loads_from_storage(format)) {
       return fail(ErrorCode::unsupported, "slot '{}' reads a storage image of {}, which this device can only write",
                   slot.names[0], info(format).name);
     }
@@ -187,8 +194,8 @@ Result<std::unique_ptr<rhi::Sampler>> Device::create_sampler(const weft::Sampler
 
 Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& program, std::uint32_t index,
                                                          std::span<const rhi::Descriptor> descriptors) {
-  const auto slots = rhi::element_slots(*static_cast<const NativeProgram&>(program).source, index);
-  WEFT_TRY(rhi::check_written_buffers(*this, slots, descriptors));
+  const auto& own = static_cast<const NativeProgram&>(program);
+  const auto slots = rhi::element_slots(*own.source, index);
   auto group = std::make_unique<NativeGroup>(*this);
   if (const auto views = std::ranges::count_if(slots, [](const shader::Slot* slot) { return has_view(*slot); })) {
     WEFT_TRY_SET(group->views, heaps_.views.allocate(static_cast<std::uint32_t>(views)));
@@ -202,7 +209,7 @@ Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& pro
     if (has_sampler(slot)) {
       samplers.push_back(static_cast<const NativeSampler&>(*descriptors[i].sampler).desc);
     }
-    WEFT_TRY(check_storage(*this, slot, descriptors[i]));
+    WEFT_TRY(check_slot(own, slot, descriptors[i]));
     if (has_view(slot)) {
       write_view(*this, slot, descriptors[i], group->views.cpu(views++));
     } else if (slot.dynamic) {

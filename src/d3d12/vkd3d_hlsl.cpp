@@ -143,6 +143,14 @@ std::vector<Element> replace_arrays(std::string& hlsl) {
   return elements;
 }
 
+/// A comparison gives as many numbers as its texture has channels, where it should give one.
+void narrow_comparisons(std::string& hlsl) {
+  constexpr std::string_view call = ".SampleCmp";
+  for (std::size_t at = hlsl.find(call); at != std::string::npos; at = hlsl.find(call, at + 1)) {
+    hlsl.insert(after_brackets(hlsl, hlsl.find('(', at)), ".x");
+  }
+}
+
 void replace_coverage(std::string& hlsl) {
   replace_all(hlsl, "uint gl_SampleMaskIn : SV_Coverage;", "");
   replace_all(hlsl, "stage_input.gl_SampleMaskIn", "weftPlaceholder[0]");
@@ -187,6 +195,7 @@ Placeholders work_around(std::string& hlsl) {
   }
   replace_image_sizes(hlsl);
   placeholders.elements = replace_arrays(hlsl);
+  narrow_comparisons(hlsl);
   replace_coverage(hlsl);
   hlsl = fmt::format("RWStructuredBuffer<uint> weftPlaceholder : register(u{}, space{});\n{}{}", first_free_register,
                      placeholder_space, missing_functions(hlsl), hlsl);

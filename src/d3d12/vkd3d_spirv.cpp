@@ -67,10 +67,21 @@ void keep_conversions_apart(Binary& binary) {
   }
 }
 
+/// The compiler takes the reference for the offset too.
+bool compares_at_offset(const Instruction& call) {
+  const bool compares = call.op == spv::OpImageSampleDrefImplicitLod || call.op == spv::OpImageSampleDrefExplicitLod ||
+                        call.op == spv::OpImageSampleProjDrefImplicitLod ||
+                        call.op == spv::OpImageSampleProjDrefExplicitLod;
+  return compares && call.operands.size() > 3 && (call.operands[3] & spv::ImageOperandsConstOffsetMask) != 0;
+}
+
 }  // namespace
 
 Result<Words> work_around(std::span<const std::uint32_t> spirv) {
   WEFT_TRY_SET(Binary binary, Binary::parse(spirv));
+  if (std::ranges::any_of(binary.functions(), compares_at_offset)) {
+    return fail(ErrorCode::unsupported, "vkd3d's compiler loses the offset of a comparison: add it to the coordinates");
+  }
   if (needs_inlining(binary)) {
     WEFT_TRY_SET(binary, shader::optimise(binary, {"--wrap-opkill", "--eliminate-dead-branches", "--merge-return",
                                                    "--inline-entry-points-exhaustive", "--eliminate-dead-functions"}));

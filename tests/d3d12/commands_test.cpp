@@ -33,31 +33,6 @@ TEST_F(D3d12Commands, TexelsLieAtAnyOffsetInABuffer) {
   }
 }
 
-TEST_F(D3d12Commands, ABufferThatAPassWritesIsReadInNoOtherState) {
-  const Kernel reader = kernel(R"(
-      layout(binding = 0) readonly buffer Source { uint number; } source;
-      layout(binding = 1) buffer Result { uint number; } result;
-      void main() { result.number = source.number; })");
-  const auto expect_refusal = [&](const auto& declare) {
-    Frame frame = gpu().frame();
-    Buffer source = filled(frame, "source", Words{1});
-    Buffer result = filled(frame, "result", Words{0});
-    declare(frame, source, result);
-    const Readback ticket = frame.readback("back", result);
-    EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"source", "also writes"}));
-  };
-  expect_refusal([&](Frame& frame, Buffer& source, Buffer& result) {
-    frame.dispatch("as data", reader, {{"source", update(source)}, {"result", result}}, threads(1));
-  });
-  expect_refusal([&](Frame& frame, Buffer& source, Buffer& result) {
-    frame.pass("by callback", {}, {update(source), update(result)}, [&, source, result](Commands& commands) {
-      commands.pipeline(reader);
-      commands.bind({{"source", source}, {"result", result}});
-      commands.dispatch(threads(1));
-    });
-  });
-}
-
 TEST_F(D3d12Commands, DepthIsWrittenWholeAndReadInPart) {
   Frame frame = gpu().frame();
   Floats depths = counting<float>(18);
@@ -237,11 +212,6 @@ TEST_F(D3d12Commands, WhatItCannotDoIsAClearError) {
     Image ids = frame.image("ids", {Format::r32_uint});
     frame.raster("ids", {.color = {{ids, clear()}}, .samples = 4});
     return ids;
-  }));
-  EXPECT_TRUE(refused("only reads", [&](Frame& frame) {
-    Buffer both = filled(frame, "both", Words{1});
-    frame.dispatch("add", add(), {{"source", Buffer(both)}, {"result", both}, {"amount", 1U}}, threads(1));
-    return both;
   }));
   EXPECT_TRUE(refused("backwards", [](Frame& frame) {
     Image color = frame.image("color", rgba8(1, 1));

@@ -119,33 +119,37 @@ Texture ramp(Gpu& gpu, float scale) {
 }
 
 TEST_F(Constructs, FunctionsOfFloats) {
-  expect_alike("", {"sin(v) + cos(w) + tan(v / 4)",
-                    "asin(v / 3) + acos(v / 3)",
-                    "atan(v)",
-                    "atan(v, v.yzwx)",
-                    "sinh(v) + cosh(v) + tanh(v)",
-                    "pow(w, v) + exp(v) + exp2(v)",
-                    "log(w) + log2(w) + sqrt(w) + inversesqrt(w)",
-                    "radians(v) + degrees(v)",
-                    "abs(v) * sign(v)",
-                    "floor(v)",
-                    "ceil(v) + 10 * trunc(v) + 100 * roundEven(v)",
-                    "fract(v)",
-                    "mod(v, w)",
-                    "clamp(v, vec4(-0.3), w)",
-                    "mix(v, w, 0.3)",
-                    "mix(v, w, lessThan(v, vec4(0)))",
-                    "step(0.1, v) + smoothstep(-1.0, 1.0, v)",
-                    "fma(v, w, v)",
-                    "ldexp(v, ivec4(i))",
-                    "length(v), distance(v, w), dot(v, w), length(v.x)",
-                    "cross(v.xyz, w.xyz), normalize(v.x)",
-                    "normalize(v)",
-                    "reflect(v, normalize(w))",
-                    "refract(normalize(v), normalize(w), 0.7)",
-                    "faceforward(v, w, v.wzyx)",
-                    "isnan(uintBitsToFloat(0x7F7FFFFDu + u)), isinf(uintBitsToFloat(0x7F7FFFFDu + u)), 0, 0",
-                    "any(lessThan(v, vec4(-1))), all(lessThan(v, w)), 0, 0"});
+  expect_alike("vec4 parts(vec2 x) { ivec2 exponent; return vec4(frexp(x, exponent), exponent); }",
+               {"parts(7 * v.xy)",
+                "sin(v) + cos(w) + tan(v / 4)",
+                "asin(v / 3) + acos(v / 3)",
+                "atan(v)",
+                "atan(v, v.yzwx)",
+                "sinh(v) + cosh(v) + tanh(v)",
+                "pow(w, v) + exp(v) + exp2(v)",
+                "log(w) + log2(w) + sqrt(w) + inversesqrt(w)",
+                "radians(v) + degrees(v)",
+                "abs(v) * sign(v)",
+                "sign(v) / (sign(w) + sign(w.x))",
+                "sign(v.x) / (sign(w.x) + sign(w.y)), 0, 0, 0",
+                "floor(v)",
+                "ceil(v) + 10 * trunc(v) + 100 * roundEven(v)",
+                "fract(v)",
+                "mod(v, w)",
+                "clamp(v, vec4(-0.3), w)",
+                "mix(v, w, 0.3)",
+                "mix(v, w, lessThan(v, vec4(0)))",
+                "step(0.1, v) + smoothstep(-1.0, 1.0, v)",
+                "fma(v, w, v)",
+                "ldexp(v, ivec4(i))",
+                "length(v), distance(v, w), dot(v, w), length(v.x)",
+                "cross(v.xyz, w.xyz), normalize(v.x)",
+                "normalize(v)",
+                "reflect(v, normalize(w))",
+                "refract(normalize(v), normalize(w), 0.7)",
+                "faceforward(v, w, v.wzyx)",
+                "isnan(uintBitsToFloat(0x7F7FFFFDu + u)), isinf(uintBitsToFloat(0x7F7FFFFDu + u)), 0, 0",
+                "any(lessThan(v, vec4(-1))), all(lessThan(v, w)), 0, 0"});
 }
 
 TEST_F(Constructs, FunctionsOfIntegers) {
@@ -155,8 +159,10 @@ TEST_F(Constructs, FunctionsOfIntegers) {
        "sign(i), min(i, 2), max(u, 3), clamp(i, -4, 4)", "bitCount(i), findLSB(u), findMSB(u), findMSB(i)",
        "findLSB(i), findMSB(i + 9), int(v.w), uint(w.x)",
        "bitfieldExtract(i, 1, 3), bitfieldExtract(u, 1, 2), bitfieldInsert(u, 5u, 2, 3), 0",
-       "bytes(bitfieldReverse(u * 77777))", "bytes(u * 2654435761u)", "bytes(packUnorm4x8(v))",
-       "unpackSnorm4x8(packSnorm4x8(v))", "unpackHalf2x16(packHalf2x16(v.xy)), unpackUnorm2x16(packUnorm2x16(v.zw))",
+       "bytes(bitfieldReverse(u * 77777))",
+       "bitfieldReverse(ivec2(i, -i)) >> 28, bitfieldReverse(i) >> 28, bitCount(i) - 40", "bytes(u * 2654435761u)",
+       "bytes(packUnorm4x8(v))", "unpackSnorm4x8(packSnorm4x8(v))",
+       "unpackHalf2x16(packHalf2x16(v.xy)), unpackUnorm2x16(packUnorm2x16(v.zw))",
        "unpackSnorm2x16(packSnorm2x16(v.xy)), i < 0 != u > 5, i < 0 ? u : 9", "bytes(floatBitsToUint(float(i)))"});
 }
 
@@ -292,6 +298,8 @@ TEST_F(Constructs, TexturesArraysOfThemAndTables) {
                {"corner(0) + 100 * corner(1)", "textureLod(sampler2D(maps[1], how), fract(w.xy), 0)",
                 "textureLodOffset(sampler2D(maps[0], how), vec2(0.375), 0, ivec2(1, -1))",
                 "textureGather(sampler2D(maps[0], how), vec2(0.5), 2)",
+                "textureGatherOffsets(sampler2D(maps[0], how), vec2(0.5), ivec2[](ivec2(0), ivec2(1, 0), ivec2(0, 1), "
+                "ivec2(-1)))",
                 "textureSize(maps[0], 0), textureQueryLevels(maps[0]), 0",
                 "texelFetch(table[nonuniformEXT(u % 3)], ivec2(1), 0)"},
                [&](Gpu& device, Frame&) {
@@ -304,6 +312,27 @@ TEST_F(Constructs, TexturesArraysOfThemAndTables) {
                                              {"maps[1]", textures[textures.size() - 2]},
                                              {"table", table}};
                });
+}
+
+TEST_F(Constructs, AComparisonIsOneNumber) {
+  expect_alike(R"(
+    uniform sampler2DShadow map;
+    #define AT(scale) fract(w.xy) * scale, (0.1 + 0.1 * u) * scale)",
+               {"length(texture(map, vec3(AT(1)))), textureProjLod(map, vec4(AT(3), 3), 0), textureGrad(map, "
+                "vec3(AT(1)), v.xy, v.zw), 1"},
+               [](Gpu&, Frame& frame) {
+                 Image map = frame.image("map", {Format::d32_float});
+                 frame.clear("clear", map, clear_depth(0.45F));
+                 return std::vector<Binding>{{"map", map}, {"map", sampler::shadow}};
+               });
+}
+
+TEST_F(Constructs, AComparisonAtAnOffsetIsRefused) {
+  const Pipeline pipeline = gpu().pipeline({.fragment = Shader::glsl(R"(
+    uniform sampler2DShadow map; out float lit;
+    void main() { lit = textureOffset(map, vec3(0.5), ivec2(0, 1)); })")});
+  EXPECT_TRUE(fails_with(pipeline.status(), ErrorCode::unsupported, {"offset", "coordinates"}));
+  take_messages();
 }
 
 TEST_F(Constructs, AFragmentShaderReadsSomeVaryingsInItsOwnWay) {

@@ -87,6 +87,16 @@ TEST_F(Translating, RootConstantsHoldNoArray) {
   EXPECT_THAT(text.substr(begin, text.find("};", begin) - begin), Not(HasSubstr("[")));
 }
 
+// Microsoft's compiler refuses one beside a position that is not at the centroid, although vkd3d's does not.
+TEST_F(Translating, NoPromiseIsMadeAboutTheDepth) {
+  for (const std::string promise : {"depth_greater", "depth_less"}) {
+    const std::string sign = promise == "depth_less" ? "-" : "+";
+    ASSERT_OK(translate({.fragment = Shader::glsl("layout(" + promise + ") out float gl_FragDepth; void main() {" +
+                                                  "gl_FragDepth = gl_FragCoord.z " + sign + " 0.1; }")}));
+    EXPECT_THAT(compiler.texts.back(), HasSubstr(": SV_Depth;")) << promise;
+  }
+}
+
 TEST_F(Translating, ErrorsNameTheStageAndTheConstruct) {
   EXPECT_TRUE(fails_with(kernel("uniform usampler2D ids; void main() { result = textureLod(ids, vec2(0), 0).x; }"),
                          ErrorCode::unsupported, {"compute", "non-float textures"}));
