@@ -18,7 +18,6 @@
 namespace weft::d3d12 {
 
 class CommandList;
-class Fence;
 class IndirectCalls;
 
 /// In the order of `Queue`.

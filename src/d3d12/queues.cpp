@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "d3d12/command_list.hpp"
+
 namespace weft::d3d12 {
 namespace {
 

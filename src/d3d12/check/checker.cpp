@@ -67,13 +67,6 @@ void Checker::rename(Id resource, std::string_view name) {
   }
 }
 
-void Checker::assume(Id resource, States state) {
-  const std::scoped_lock lock(state_->mutex);
-  if (Tracked* tracked = state_->model.find(resource)) {
-    std::ranges::fill(tracked->cells, Cell{.state = state});
-  }
-}
-
 void Checker::remove(Id object) {
   const std::scoped_lock lock(state_->mutex);
   Model& model = state_->model;

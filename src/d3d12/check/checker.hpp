@@ -57,8 +57,6 @@ class Checker {
   void add(const Heap& heap);
   void add(const Resource& resource);
   void rename(Id resource, std::string_view name);
-  /// The application has itself brought all of a resource into `state`, and waited for whatever it had to.
-  void assume(Id resource, States state);
   /// A heap, a resource or a fence has been released.
   void remove(Id object);
 

@@ -62,7 +62,6 @@ class Frames {
   Frames(const Structure& frame, const Plan& plan, const PlanTrace& trace)
       : frame_(frame),
         plan_(plan),
-
         checker_({.heap_tier = trace.heap_tier, .sees_all_writes = true}),
         batches_(trace.batches) {
     for (const Heap& heap : trace.heaps) {
@@ -120,7 +119,6 @@ class Frames {
  private:
   const Structure& frame_;
   const Plan& plan_;
-
   Checker checker_;
   const std::vector<Commands>& batches_;
   std::uint64_t frames_ = 0;

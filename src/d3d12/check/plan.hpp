@@ -14,7 +14,6 @@ constexpr Id heap_id(std::uint32_t heap) { return (Id{heap} + 1) << 32U; }
 /// What an executor would make and record for a plan.
 struct PlanTrace {
   std::uint32_t heap_tier = 2;
-
   std::vector<Heap> heaps{};
   /// Those that the plan touches, but not the `manual` ones, each in the state in which a frame finds it.
   std::vector<Resource> resources{};

@@ -334,7 +334,7 @@ TEST_F(StateRules, ABackBufferIsPresentedInTheCommonState) {
   EXPECT_EQ(run({move(image, common, target)}), none);
   checker.present(image);
   EXPECT_EQ(found(), Rules{Rule::missing_state});
-  checker.assume(image, common);
+  EXPECT_EQ(run({move(image, target, common)}), none);
   checker.present(image);
   EXPECT_EQ(found(), none);
 }
