@@ -1,26 +1,12 @@
 // What passes and draws give their shaders: constants, uniforms, data, textures and tables.
 
-#include "conformance/conformance.hpp"
+#include "conformance/row.hpp"
 
 namespace weft::test {
 namespace {
 
 class ShaderBindings : public Conformance {
  protected:
-  /// Draws `columns` pixels in a row, with one draw for each, after `prepare(draw, column)`.
-  template <class Prepare>
-  static Words row(Frame& frame, std::uint32_t columns, Bindings bindings, Prepare prepare) {
-    Image target = frame.image("row", rgba8(columns, 1));
-    frame.raster("row", {.color = {{target, clear()}}}, bindings, [&](Draw& draw) {
-      for (std::uint32_t column = 0; column < columns; ++column) {
-        prepare(draw, column);
-        draw.scissor({static_cast<std::int32_t>(column), 0, 1, 1});
-        draw.draw(3);
-      }
-    });
-    return run(frame, target);
-  }
-
   Texture plain(std::uint32_t texel) { return gpu().texture("plain", rgba8(1, 1), bytes_of(texel)); }
 
   /// `color = a + b`, where each is a uniform block.
@@ -74,7 +60,7 @@ TEST_F(ShaderBindings, ConstantsLargerThanTheDevicesPushConstantsStillWork) {
                                  "]; } block; void main() { color = block.all[block.all.length() - 1]; }");
   Frame frame = gpu().frame();
   const Words colors{red, green, blue};
-  const Words drawn = row(frame, 3, {}, [&](Draw& draw, std::uint32_t column) {
+  const Words drawn = row(frame, Format::rgba8_unorm, 3, {}, [&](Draw& draw, std::uint32_t column) {
     std::vector<Vec4> block(vectors);
     block.back() = unpack(colors[column]);
     draw.pipeline(last);
@@ -101,8 +87,9 @@ TEST_F(ShaderBindings, ARasterPassReadsABufferAsUniformsOrAsStorage) {
   const Pipeline storage =
       fragment("layout(binding = 0) readonly buffer A { vec4 first; } a; void main() { color = a.first; }");
   Frame frame = gpu().frame();
-  const Words drawn = row(frame, 2, {{"a", filled(frame, "buffer", unpack(red))}, {"b", unpack(blue)}},
-                          [&](Draw& draw, std::uint32_t column) { draw.pipeline(column == 0 ? uniform : storage); });
+  const Words drawn =
+      row(frame, Format::rgba8_unorm, 2, {{"a", filled(frame, "buffer", unpack(red))}, {"b", unpack(blue)}},
+          [&](Draw& draw, std::uint32_t column) { draw.pipeline(column == 0 ? uniform : storage); });
   EXPECT_EQ(drawn, (Words{red | blue, red}));
 }
 
@@ -145,7 +132,7 @@ TEST_F(ShaderBindings, ADrawsBindingLastsUntilThePipelineChanges) {
   const Pipeline other = paint();
   Frame frame = gpu().frame();
   const Bindings::value_type bindings[] = {{"a", unpack(red)}, {"b", Vec4{}}, {"tint", unpack(blue)}};
-  const Words drawn = row(frame, 5, bindings, [&](Draw& draw, std::uint32_t column) {
+  const Words drawn = row(frame, Format::rgba8_unorm, 5, bindings, [&](Draw& draw, std::uint32_t column) {
     if (column == 1) {
       draw.bind({{"b", unpack(green)}});
     } else if (column == 2) {
@@ -163,14 +150,15 @@ TEST_F(ShaderBindings, EachDrawHasItsOwnTextureOrImage) {
   for (int repeat = 0; repeat < 3; ++repeat) {
     Frame frame = gpu().frame();
     const Image layers = filled(frame, "layers", {Format::rgba8_unorm, {1, 1}, 1, 2}, Words{red | blue, blue});
-    const Words drawn = row(frame, 5, {{layers, Access::sampled}}, [&](Draw& draw, std::uint32_t column) {
-      draw.pipeline(pipeline);
-      if (column % 2 == 0) {
-        draw.bind({{"source", textures[column / 2 % 2]}});
-      } else {
-        draw.bind({{"source", view(layers, layer(column / 2))}});
-      }
-    });
+    const Words drawn =
+        row(frame, Format::rgba8_unorm, 5, {{layers, Access::sampled}}, [&](Draw& draw, std::uint32_t column) {
+          draw.pipeline(pipeline);
+          if (column % 2 == 0) {
+            draw.bind({{"source", textures[column / 2 % 2]}});
+          } else {
+            draw.bind({{"source", view(layers, layer(column / 2))}});
+          }
+        });
     EXPECT_EQ(drawn, (Words{red, red | blue, green, blue, red}));
   }
 }
@@ -180,12 +168,13 @@ TEST_F(ShaderBindings, ThousandsOfDrawsEachHaveTheirOwnUniforms) {
   constexpr std::uint32_t columns = 2000;
   for (const std::uint32_t first : {0U, 5000U}) {
     Frame frame = gpu().frame();
-    const Words drawn = row(frame, columns, {{"a", Vec4{}}}, [&](Draw& draw, std::uint32_t column) {
-      if (column == 0) {
-        draw.pipeline(sum);
-      }
-      draw.bind({{"second", unpack(first + column)}});
-    });
+    const Words drawn =
+        row(frame, Format::rgba8_unorm, columns, {{"a", Vec4{}}}, [&](Draw& draw, std::uint32_t column) {
+          if (column == 0) {
+            draw.pipeline(sum);
+          }
+          draw.bind({{"second", unpack(first + column)}});
+        });
     EXPECT_TRUE(drawn == counting(columns, first));
   }
 }
@@ -203,6 +192,33 @@ TEST_F(ShaderBindings, AFragmentShaderWritesWhatThePassUpdates) {
   });
   frame.fullscreen("as data", tally, target, {{"tally", pixels}});
   EXPECT_EQ(run(frame, pixels), Words{116});
+}
+
+TEST_F(ShaderBindings, ABufferThatAPassWritesIsReadThroughAReadonlySlotOrRefused) {
+  const Kernel shift = kernel(R"(
+    layout(binding = 0) readonly buffer Source { uint at[]; } source;
+    layout(binding = 1) buffer Result { uint at[]; } result;
+    void main() { result.at[1] = source.at[0]; })");
+  for (const bool as_data : {true, false}) {
+    Frame frame = gpu().frame();
+    Buffer both = filled(frame, "both", Words{1, 2});
+    if (as_data) {
+      frame.dispatch("shift", shift, {{"source", Buffer(both)}, {"result", both}}, threads(1));
+    } else {
+      frame.pass("shift", {}, {update(both)}, [&](Commands& commands) {
+        commands.pipeline(shift);
+        commands.bind({{"source", both}, {"result", both}});
+        commands.dispatch(threads(1));
+      });
+    }
+    const Readback ticket = frame.readback("back", both);
+    const Status status = frame.submit();
+    if (gpu().info().backend == "vulkan") {
+      EXPECT_EQ(values<std::uint32_t>(ticket), (Words{1, 1})) << as_data;
+    } else {
+      EXPECT_TRUE(fails_with(status, ErrorCode::unsupported, {"shift", "only"})) << as_data;
+    }
+  }
 }
 
 TEST_F(ShaderBindings, ASlotThatNoStageUsesMayBeBoundOrNot) {
@@ -228,7 +244,7 @@ TEST_F(ShaderBindings, ATableGivesTexturesByIndexAndReusesFreedOnes) {
   const Pipeline pick = pick_from_table();
   const auto picked = [&](const Words& chosen) {
     Frame frame = gpu().frame();
-    return row(frame, static_cast<std::uint32_t>(chosen.size()), {{"textures", table}},
+    return row(frame, Format::rgba8_unorm, static_cast<std::uint32_t>(chosen.size()), {{"textures", table}},
                [&](Draw& draw, std::uint32_t column) {
                  draw.pipeline(pick);
                  draw.bind({{"index", chosen[column]}});

@@ -289,8 +289,10 @@ TEST_P(CommandReuse, CanBeTurnedOff) {
   for (std::uint32_t i = 0; i < 8; ++i) {
     configure([&](GraphOptions& options) { options.reuse_commands = i < 6; });
     expect_frame(objects, {});
+    if (i >= 5) {
+      EXPECT_EQ(stats().passes_reused > 0, i == 5 && gpu().info().features.command_reuse) << i;
+    }
   }
-  EXPECT_EQ(stats().passes_reused, 0U);
 }
 
 TEST_P(CommandReuse, ObjectsThatTakeTheirPredecessorsPlaceAreNotMistakenForThem) {

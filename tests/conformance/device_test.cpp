@@ -26,18 +26,24 @@ TEST_F(Device, HasWhatEveryExecutorPromises) {
 }
 
 // The other tests accept `unsupported` for a feature that is missing, so this one sees to it that they run in full.
-TEST_F(Device, ANewLavapipeHasEveryFeatureButMoreQueues) {
+TEST_F(Device, HasTheFeaturesThatItsExecutorPromises) {
   const DeviceInfo& device = gpu().info();
-  const bool new_lavapipe = device.backend == "vulkan" && device.name.starts_with("llvmpipe") &&
-                            device.driver.find("Mesa 26.") != std::string::npos;
-  if (!new_lavapipe) {
-    GTEST_SKIP() << "this is " << device.name << ", " << device.driver;
-  }
   const Features& has = device.features;
-  EXPECT_TRUE(device.software);
-  EXPECT_TRUE(has.mesh_shaders && has.wireframe && has.depth_clamp && has.depth_resolve && has.indirect_count);
-  EXPECT_TRUE(has.texture_tables && has.combined_samplers && has.layered_targets && has.timestamps);
-  EXPECT_TRUE(has.parallel_recording && has.command_reuse);
+  const bool new_lavapipe = device.name.starts_with("llvmpipe") && device.driver.find("Mesa 26.") != std::string::npos;
+  EXPECT_TRUE(has.combined_samplers);
+  if (device.backend != "webgpu") {
+    EXPECT_TRUE(has.parallel_recording && has.command_reuse);
+    EXPECT_EQ(has.depth_resolve, device.backend == "vulkan");
+  }
+  if (device.backend == "d3d12") {
+    EXPECT_TRUE(has.compute_queue && has.transfer_queue && has.layered_targets);
+  }
+  if (device.backend == "d3d12" || new_lavapipe) {
+    EXPECT_TRUE(has.wireframe && has.depth_clamp && has.indirect_count && has.timestamps);
+  }
+  if (device.backend == "vulkan" && new_lavapipe) {
+    EXPECT_TRUE(device.software && has.mesh_shaders && has.texture_tables && has.layered_targets);
+  }
 }
 
 TEST_F(Device, OneThatIsNotThereIsAClearError) {

@@ -246,13 +246,26 @@ TEST_F(Frames, PoisonShowsAFalseOverwrite) {
     frame.raster("clear", {.color = {{honest, clear(unpack(green))}}, .samples = 4});
     const Readback untouched = frame.readback("untouched", image);
     const Readback cleared = frame.readback("cleared", honest);
-    const Words words = run(frame, buffer);
-    ASSERT_EQ(words.size(), 2U);
-    EXPECT_EQ(words[0], 5U);
-    EXPECT_NE(words[1], 0U);
-    EXPECT_NE(values<std::uint32_t>(untouched), Words{blank});
+    EXPECT_EQ(run(frame, buffer), (Words{5, 0xDEADBEEF}));
+    EXPECT_THAT(values<std::uint32_t>(untouched), testing::ElementsAre(testing::Ne(blank)));
     EXPECT_EQ(values<std::uint32_t>(cleared), Words{green});
   }
+}
+
+// No barrier of the plan's names these buffers after their first, so only validation can tell that the order holds.
+TEST_F(Frames, PoisonComesBeforeAWriteThatNothingReads) {
+  configure([](GraphOptions& options) { options.poison = true; });
+  Frame frame = gpu().frame();
+  const Data words = frame.data(Words{1});
+  Buffer copied = frame.buffer("copied", 4);
+  frame.pass("copy", {.kind = PassKind::copy, .side_effect = true}, {{copied, Access::copy_dst}},
+             [=](Commands& commands) { commands.copy(words, copied); });
+  frame.dispatch("store", count(), {{"result", overwrite(frame.buffer("stored", 4))}, {"first", 1U}},
+                 {.threads = Extent{}, .side_effect = true});
+  ASSERT_OK(frame.submit());
+  ASSERT_OK(gpu().wait_idle());
+  EXPECT_EQ(stats().passes_recorded, 2U);
+  EXPECT_THAT(take_messages(), testing::IsEmpty());
 }
 
 TEST_F(Frames, TimingsNameTheLivePassesOfAFinishedFrame) {

@@ -183,7 +183,9 @@ TEST_F(Images, SamplersFilterAndWrap) {
   EXPECT_TRUE(near(samples(sampler::nearest), {0, 1, 1, 0.4F}, 0.01F));
   EXPECT_TRUE(near(samples(sampler::repeat), {0.25F, 0, 1, 0.3F}, 0.04F));
   EXPECT_TRUE(near(samples(Sampler{.wrap_u = Wrap::mirror, .max_mip = 0}), {0.25F, 1, 0, 0}, 0.01F));
-  EXPECT_EQ(samples(Sampler{.anisotropy = 255}).size(), 4U);
+  // How a device filters anisotropically is its own affair, but beyond the edge all its taps are alike.
+  using testing::_;
+  EXPECT_THAT(samples(Sampler{.anisotropy = 255}), testing::ElementsAre(_, _, testing::FloatNear(1, 0.01F), _));
 }
 
 TEST_F(Images, AShadowSamplerComparesReversedDepth) {
@@ -199,6 +201,36 @@ TEST_F(Images, AShadowSamplerComparesReversedDepth) {
   EXPECT_EQ(run(frame, result), (Words{blank, red, red, red}));
 }
 
+TEST_F(Images, AShadowSamplerComparesTheMipThatItIsToldOrIsRefused) {
+  const auto lit = [&](const std::string& call, Range range) -> Result<Words> {
+    const Pipeline pipeline = fragment(R"(
+      layout(binding = 0) uniform texture2D shadows;
+      layout(binding = 1) uniform samplerShadow how;
+      #define MAP sampler2DShadow(shadows, how), vec3(uv, 0.5)
+      void main() { color = vec4(1, 0, 0, 1) * )" +
+                                       call + "; }");
+    Frame frame = gpu().frame();
+    Image shadows = frame.image("shadows", {Format::d32_float, {2, 2}, 2});
+    frame.clear("near", shadows, clear_depth(0.75F), mip(0));
+    frame.clear("far", shadows, clear_depth(0.25F), mip(1));
+    Image result = frame.image("result", rgba8(1, 1));
+    frame.fullscreen("light", pipeline, result, {{"shadows", view(shadows, range)}, {"how", sampler::shadow}});
+    const Readback ticket = frame.readback("back", result);
+    return frame.submit().map([&] { return values<std::uint32_t>(ticket); });
+  };
+  const std::string& backend = gpu().info().backend;
+  EXPECT_EQ(lit("textureLod(MAP, 0)", {}).value_or(Words{}), Words{blank});
+  for (const std::string call : {"textureLod(MAP, 1)", "textureGrad(MAP, vec2(1, 0), vec2(0, 1))"}) {
+    SCOPED_TRACE(call);
+    if (backend == "vulkan") {
+      EXPECT_EQ(lit(call, {}).value_or(Words{}), Words{red});
+    } else if (backend == "d3d12") {
+      EXPECT_TRUE(fails_with(lit(call, {}), ErrorCode::unsupported, {"light", "shadows", "one mip"}));
+      EXPECT_EQ(lit(call, mip(1)).value_or(Words{}), Words{red});
+    }
+  }
+}
+
 TEST_F(Images, CombinedSamplersTakeAnImageAndASampler) {
   const Pipeline combined =
       fragment("layout(binding = 0) uniform sampler2D source; void main() { color = texture(source, uv); }");
@@ -206,11 +238,7 @@ TEST_F(Images, CombinedSamplersTakeAnImageAndASampler) {
   Image result = frame.image("result", rgba8(4, 1));
   frame.fullscreen("show", combined, result,
                    {{"source", sampler::nearest}, {"source", filled(frame, "source", rgba8(2, 1), Words{red, blue})}});
-  if (gpu().info().features.combined_samplers) {
-    EXPECT_EQ(run(frame, result), (Words{red, red, blue, blue}));
-  } else {
-    EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported));
-  }
+  EXPECT_EQ(run(frame, result), (Words{red, red, blue, blue}));
 }
 
 TEST_F(Images, CompressedTexturesAreSampled) {

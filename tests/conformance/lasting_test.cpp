@@ -224,9 +224,13 @@ TEST_F(Lasting, AResourceThatCannotBeMadeSaysWhy) {
       fails_with(gpu().texture("short", rgba8(2, 2), Words(3)).status(), ErrorCode::invalid_resource, {"short"}));
   EXPECT_TRUE(fails_with(gpu().image("stored depth", {Format::d16_unorm}, Usage::color).status(),
                          ErrorCode::unsupported, {"stored depth"}));
-  EXPECT_FALSE(gpu().image("vast", rgba8(gpu().info().limits.image_size + 1, 1)).status());
-  EXPECT_FALSE(gpu().buffer("vast", std::uint64_t{1} << 39U).status());
-  EXPECT_FALSE(LastingImage{}.status());
+  EXPECT_TRUE(fails_with(gpu().image("vast", rgba8(gpu().info().limits.image_size + 1, 1)).status(),
+                         ErrorCode::unsupported, {"vast"}));
+  // One device has no buffers of this size, and another has no memory for it.
+  const Status vast = gpu().buffer("vast", std::uint64_t{1} << 39U).status();
+  EXPECT_TRUE(fails_with(vast, ErrorCode::unsupported, {"vast"}) ||
+              fails_with(vast, ErrorCode::out_of_memory, {"vast"}));
+  EXPECT_TRUE(fails_with(LastingImage{}.status(), ErrorCode::invalid_handle));
   EXPECT_EQ(LastingBuffer{}.bytes(), 0U);
   EXPECT_EQ(contents(gpu().buffer("fine", Words{1})), Words{1});
 }

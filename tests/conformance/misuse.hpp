@@ -67,6 +67,17 @@ class Misuse : public Conformance {
     return image;
   }
 
+  struct Corner {
+    Vec4 position;
+  };
+
+  /// A pipeline with one stream of `Corner`s.
+  Pipeline from_corners() {
+    return gpu().pipeline(
+        {.vertex = glsl("layout(location = 0) in vec4 position; void main() { gl_Position = position; }"),
+         .streams = {per_vertex<Corner>({{"position", &Corner::position}})}});
+  }
+
   /// Imports of 16 bytes and of 4 by 4 texels, so that the passes that write them are live.
   Buffer words;
   Image picture;

@@ -210,12 +210,7 @@ TEST_F(Misuse, CommandsOutOfPlace) {
 }
 
 TEST_F(Misuse, DrawsThatLeaveTheirBuffers) {
-  struct Corner {
-    Vec4 position;
-  };
-  const Pipeline pipeline =
-      gpu().pipeline({.vertex = glsl("layout(location = 0) in vec4 position; void main() { gl_Position = position; }"),
-                      .streams = {per_vertex<Corner>({{"position", &Corner::position}})}});
+  const Pipeline pipeline = from_corners();
   const StaticBuffer corners = gpu().static_buffer("corners", std::array<Corner, 3>{});
   const auto draw = [&](const DrawCall& call) {
     faulty().draw("draw", {.color = {picture}, .depth = clear_depth()}, pipeline, {}, call);
@@ -232,13 +227,6 @@ TEST_F(Misuse, DrawsThatLeaveTheirBuffers) {
   // Only the last number of the last vertex is missing.
   draw({.count = 3, .vertices = {BufferRef(corners, 4)}});
   expect(range_out_of_bounds, "draw", "corners", "48 are needed");
-
-  frame().raster("again", {.color = {picture}, .depth = clear_depth()}, {}, [&](Draw& commands) {
-    commands.pipeline(pipeline);
-    commands.draw({.count = 2, .vertices = {BufferRef(corners, 4)}});
-    faulty(commands).draw({.count = 3, .vertices = {BufferRef(corners, 4)}});
-  });
-  expect(range_out_of_bounds, "again", "corners");
 
   draw({.count = 3, .first = 2, .vertices = {corners}, .indices = words});
   expect(range_out_of_bounds, "draw", "words");

@@ -158,7 +158,7 @@ TEST_F(Misuse, ResourcesThatCannotExist) {
   expect(limit_exceeded, "", "vast");
 
   frame().pass("use", kept, {overwrite(faulty().image("stored", {Format::bc1_unorm, {4, 4}}))}, no_commands);
-  EXPECT_FALSE(frame().submit());
+  expect(invalid_access, "use", "stored", "bc1_unorm");
 }
 
 TEST_F(Misuse, RangesOutOfBounds) {

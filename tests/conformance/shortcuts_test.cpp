@@ -1,6 +1,7 @@
 // Binding and drawing take shortcuts for what they have seen before. None may show.
 
 #include "conformance/misuse.hpp"
+#include "conformance/row.hpp"
 
 namespace weft::test {
 namespace {
@@ -15,20 +16,6 @@ class Shortcuts : public Conformance {
                                             " } block; layout(location = 0) out uint result;"
                                             "void main() { result = " +
                                             value + "; }")});
-  }
-
-  /// A row of numbers, with one draw for each after `prepare(draw, column)`.
-  template <class Prepare>
-  static Words row(Frame& frame, std::uint32_t columns, Prepare prepare) {
-    Image target = frame.image("row", {Format::r32_uint, {columns, 1}});
-    frame.raster("row", {.color = {{target, clear()}}}, {}, [&](Draw& draw) {
-      for (std::uint32_t column = 0; column < columns; ++column) {
-        prepare(draw, column);
-        draw.scissor({static_cast<std::int32_t>(column), 0, 1, 1});
-        draw.draw(3);
-      }
-    });
-    return run(frame, target);
   }
 };
 
@@ -49,7 +36,7 @@ TEST_F(Shortcuts, ValuesOfEverySizeArriveWholeEachTime) {
     Image single = frame.image("single", {Format::r32_uint});
     frame.fullscreen("as data", pipeline, single, {{"block", Bytes(counting(count, 7))}});
     const Readback ticket = frame.readback("single", single);
-    const Words numbers = row(frame, 3, [&](Draw& draw, std::uint32_t column) {
+    const Words numbers = row(frame, Format::r32_uint, 3, {}, [&](Draw& draw, std::uint32_t column) {
       if (column == 0) {
         draw.pipeline(pipeline);
       }
@@ -64,7 +51,7 @@ TEST_F(Shortcuts, ANameHasAnotherPlaceInAnotherPipeline) {
   const std::array pipelines{shown("uint a; uint b;", "10 * block.a + block.b"),
                              shown("uint b; uint a;", "10 * block.a + block.b")};
   Frame frame = gpu().frame();
-  const Words numbers = row(frame, 4, [&](Draw& draw, std::uint32_t column) {
+  const Words numbers = row(frame, Format::r32_uint, 4, {}, [&](Draw& draw, std::uint32_t column) {
     if (column % 2 == 0) {
       draw.pipeline(pipelines[column / 2]);
       draw.bind({{"b", 9U}});
@@ -86,7 +73,7 @@ TEST_F(Shortcuts, ThousandsOfGroupsAreToldApartFrameAfterFrame) {
     for (const std::uint32_t number : counting(count, first)) {
       sources.push_back(frame.data(bytes_of(number)));
     }
-    const Words numbers = row(frame, count, [&](Draw& draw, std::uint32_t column) {
+    const Words numbers = row(frame, Format::r32_uint, count, {}, [&](Draw& draw, std::uint32_t column) {
       if (column == 0) {
         draw.pipeline(pipeline);
       }
@@ -176,12 +163,7 @@ TEST_F(Misuse, AConstantThatWasBoundRightlyBefore) {
 }
 
 TEST_F(Misuse, ASecondDrawThatLeavesTheSameBuffers) {
-  struct Corner {
-    Vec4 position;
-  };
-  const Pipeline pipeline =
-      gpu().pipeline({.vertex = glsl("layout(location = 0) in vec4 position; void main() { gl_Position = position; }"),
-                      .streams = {per_vertex<Corner>({{"position", &Corner::position}})}});
+  const Pipeline pipeline = from_corners();
   const StaticBuffer corners = gpu().static_buffer("corners", std::array<Corner, 3>{});
   const StaticBuffer order = gpu().static_buffer("order", std::array<std::uint16_t, 4>{});
   const auto draw_both = [&](const DrawCall& first, const DrawCall& second) {
@@ -193,6 +175,10 @@ TEST_F(Misuse, ASecondDrawThatLeavesTheSameBuffers) {
   };
   const DrawCall direct{.count = 3, .vertices = {corners}};
   draw_both(direct, {.count = 3, .first = 1, .vertices = {corners}});
+  expect(range_out_of_bounds, "draws", "corners");
+
+  // Only the last number of the last vertex is missing.
+  draw_both({.count = 2, .vertices = {BufferRef(corners, 4)}}, {.count = 3, .vertices = {BufferRef(corners, 4)}});
   expect(range_out_of_bounds, "draws", "corners");
 
   draw_both(direct, {.count = 3});

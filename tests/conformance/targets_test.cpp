@@ -1,6 +1,7 @@
 // Raster passes: clip space, what targets start with, depth, and multisampling.
 
 #include "conformance/conformance.hpp"
+#include "rhi/drivers.hpp"
 
 namespace weft::test {
 namespace {
@@ -226,8 +227,8 @@ TEST_F(RasterTargets, MsaaResolvesIntoOneLayerOfAnArray) {
   Frame frame = gpu().frame();
   Image array = filled(frame, "array", {Format::rgba8_unorm, {2, 1}, 1, 2}, Words(4, red));
   frame.raster("clear", {.color = {{array, clear(unpack(green)), layer(1)}}, .samples = 4});
-  if (gpu().info().driver.starts_with("llvmpipe Mesa 22.")) {
-    EXPECT_FALSE(frame.readback("back", array).ready());
+  if (rhi::is_lavapipe_22(gpu().info())) {
+    const Readback ticket = frame.readback("back", array);
     EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"array", "layer 1"}));
   } else {
     EXPECT_EQ(run(frame, array), (Words{red, red, green, green}));

@@ -11,9 +11,6 @@ weft_test(d3d12 SOURCES commands_test.cpp interop_test.cpp LIBRARIES test_confor
 foreach(suite conformance conformance-threads pipeline pipeline-builds replay random-replays)
   weft_test_variant(${suite} d3d12 WEFT_BACKEND=d3d12)
 endforeach()
-# In this trial a copy is a buffer's first use after its poison, which vkd3d does not order by itself.
-weft_test_variant(random-replays d3d12-poison WEFT_BACKEND=d3d12 WEFT_RANDOM_SEED=183 WEFT_RANDOM_COUNT=1
-                  GTEST_FILTER=*ChangingFrames*)
 weft_test_variant(allocations d3d12 WEFT_TEST_COUNT_ON=d3d12 WEFT_TEST_NO_VALIDATION=1)
 if(WEFT_PROGRAMS)
   weft_test_variant(examples d3d12 WEFT_BACKEND=d3d12 GTEST_FILTER=*Headless*)
