@@ -22,6 +22,9 @@ struct Handles {
 /// The objects beneath `gpu`; all null if it runs on another executor. They are borrowed.
 Handles handles(const Gpu& gpu);
 
+/// Like `Gpu::create`, always on WebGPU.
+Result<Gpu> create(const GpuOptions& options = {});
+
 /// Runs Weft on the user's device, with the features and limits that it was made with. Weft takes references of its
 /// own. The device's callbacks must pass everything to `claim_error` and `claim_loss` first, since WebGPU has no other
 /// way to tell one thread's errors from another's; without callbacks, wgpu-native aborts.

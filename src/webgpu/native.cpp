@@ -1,6 +1,7 @@
 // The public header's ways between Weft's objects and WebGPU's.
 
 #include "runtime/interop.hpp"
+#include "webgpu/backend.hpp"
 #include "webgpu/command_list.hpp"
 #include "webgpu/convert.hpp"
 
@@ -64,6 +65,11 @@ Result<std::unique_ptr<rhi::Buffer>> wrapped(const Gpu& gpu, WGPUBuffer buffer) 
 Handles handles(const Gpu& gpu) {
   const auto* device = dynamic_cast<const Device*>(&detail::device_of(gpu));
   return device != nullptr ? device->handles() : Handles{};
+}
+
+Result<Gpu> create(const GpuOptions& options) {
+  WEFT_TRY_SET(std::unique_ptr<rhi::Device> device, open_device(options));
+  return detail::make_gpu(std::move(device), options);
 }
 
 Result<Gpu> adopt(const Handles& device, const GpuOptions& options) {

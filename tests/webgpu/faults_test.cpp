@@ -18,7 +18,7 @@ class Faults : public testing::Test {
   static Gpu open() {
     faulty_loader::mend();
     const auto log = [](Severity severity, std::string_view text) { EXPECT_EQ(severity, Severity::info) << text; };
-    return Gpu::create({.backend = "webgpu", .log = log, .graph = {.profile = Profile::frame}}).value();
+    return webgpu::create({.log = log, .graph = {.profile = Profile::frame}}).value();
   }
 };
 
