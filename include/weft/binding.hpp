@@ -114,8 +114,7 @@ struct BufferRef {
   const void* object = nullptr;  ///< Opaque.
   std::uint64_t offset = 0;
 
-  // Were it trivial, compilers would clear a whole `DrawCall` with one string instruction, which is slow to start.
-  BufferRef() {}  // NOLINT(modernize-use-equals-default)
+  BufferRef() = default;
   /// These three mean all from byte `from` on.
   BufferRef(Buffer buffer, std::uint64_t from = 0) : kind(Kind::declared), bits(buffer.bits), offset(from) {}
   BufferRef(const StaticBuffer& buffer, std::uint64_t from = 0)

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <source_location>
@@ -8,54 +7,12 @@
 
 #include "weft/binding.hpp"
 #include "weft/detail/constant_places.hpp"
+#include "weft/detail/next_draw.hpp"
+#include "weft/draw_call.hpp"
 #include "weft/pipeline.hpp"
 #include "weft/targets.hpp"
 
 namespace weft {
-
-/// How many vertex buffers a draw can have.
-inline constexpr std::uint32_t max_vertex_streams = 4;
-
-/// The size of an index.
-enum class IndexType : std::uint8_t { u32, u16 };
-
-/// One draw. It is indexed if it has `indices`, and indirect if it has `indirect`.
-struct DrawCall {
-  std::uint32_t count = 0;  ///< Of vertices, or of indices.
-  std::uint32_t instances = 1;
-  std::uint32_t first = 0;  ///< The first vertex, or the first index.
-  std::uint32_t first_instance = 0;
-  std::int32_t vertex_offset = 0;  ///< Added to each index.
-  /// One for each of the pipeline's streams.
-  std::array<BufferRef, max_vertex_streams> vertices{};
-  BufferRef indices{};
-  IndexType index_type = IndexType::u32;
-  /// The work groups of a pipeline with a mesh shader.
-  Extent groups{};
-  /// Tightly packed records, which replace the numbers above: `IndirectDraw`, `IndirectIndexedDraw` with indices,
-  /// or `Extent` with a mesh shader.
-  BufferRef indirect{};
-  /// How many records there are; or at most, if `draw_count` holds the number (`Features::indirect_count`).
-  std::uint32_t draws = 1;
-  BufferRef draw_count{};
-};
-
-/// The arguments of one indirect draw without indices.
-struct IndirectDraw {
-  std::uint32_t count = 0;
-  std::uint32_t instances = 0;
-  std::uint32_t first = 0;
-  std::uint32_t first_instance = 0;
-};
-
-/// The arguments of one indirect draw with indices.
-struct IndirectIndexedDraw {
-  std::uint32_t count = 0;
-  std::uint32_t instances = 0;
-  std::uint32_t first = 0;
-  std::int32_t vertex_offset = 0;
-  std::uint32_t first_instance = 0;
-};
 
 /// How much work a dispatch does. Give one of these; with none, a pass runs one thread for each texel of the first
 /// image that it writes, and for each layer of an array. Of several, the last below counts.
@@ -173,9 +130,15 @@ class Draw : public Commands {
   /// Chooses the pipeline of later draws. It takes what it needs from the pass's bindings.
   void pipeline(const Pipeline& pipeline, Fill fill = Fill::solid, Where where = Where::current());
   /// Draws with the current pipeline and bindings.
-  void draw(const DrawCall& call, Where where = Where::current());
+  WEFT_DETAIL_INLINE void draw(const DrawCall& call, Where where = Where::current()) {
+    next_->take(call);
+    call.indices ? draw_next_indexed(where) : draw_next(where);
+  }
   /// Draws without buffers.
-  void draw(std::uint32_t vertices, std::uint32_t instances = 1, Where where = Where::current());
+  void draw(std::uint32_t vertices, std::uint32_t instances = 1, Where where = Where::current()) {
+    next_->take_bare(vertices, instances);
+    draw_next(where);
+  }
 
   /// Sets the buffers of `draw_indexed` for the rest of the callback: one for each of the pipeline's streams, and the
   /// indices. They are checked when they are drawn from.
@@ -197,7 +160,12 @@ class Draw : public Commands {
 
  private:
   friend class detail::Encoder;
-  Draw(detail::Encoder& encoder, detail::ConstantPlaces& constants) : Commands(encoder, constants) {}
+  Draw(detail::Encoder& encoder, detail::ConstantPlaces& constants, detail::NextDraw& next)
+      : Commands(encoder, constants), next_(&next) {}
+  void draw_next(Where where);
+  void draw_next_indexed(Where where);
+
+  detail::NextDraw* next_;
 };
 
 }  // namespace weft

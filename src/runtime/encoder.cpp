@@ -27,7 +27,7 @@ Encoder::Encoder(DeviceState& device, const Recording& recording, std::uint32_t 
       recording_(&recording),
       writes_buffers_alone_(device.rhi().traits().writes_buffers_alone),
       groups_(device),
-      commands_(*this, constants_) {
+      commands_(*this, constants_, next_) {
   for (std::uint32_t slot = 0; slot < slots; ++slot) {
     rings_.emplace_back(device.rhi());
   }
@@ -218,7 +218,7 @@ Variant Encoder::variant() const {
 
 rhi::CommandList& Encoder::native_list() {
   state_.pipeline = nullptr;
-  repeat_ = Repeat::none;
+  next_.stale = NextDraw::everything;
   viewport_changed_ = true;
   untidy_ = true;
   return *list_;

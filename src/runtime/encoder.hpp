@@ -61,8 +61,8 @@ class Encoder {
   void use_pipeline(const PipelineState* pipeline, Fill fill, Where where);
   void bind(Bindings bindings, Where where);
   void dispatch(const Work& work, Where where);
-  void draw(const DrawCall& call, Where where);
-  void draw(std::uint32_t vertices, std::uint32_t instances, Where where);
+  template <bool Indexed>
+  void draw_next(Where where);
   void geometry(List<BufferRef> vertices, const BufferRef& indices, IndexType index_type, Where where);
   void draw_indexed(std::uint32_t count, std::uint32_t first, std::int32_t vertex_offset, Where where);
   void viewport(Rect area, float min_depth, float max_depth);
@@ -103,14 +103,6 @@ class Encoder {
     std::uint64_t bytes = 0;
 
     explicit operator bool() const { return spot.buffer != nullptr; }
-  };
-
-  /// Whether the chosen pipeline has drawn, so that it is in the list and everything is bound.
-  enum class Repeat : std::uint8_t {
-    none,
-    with_buffers,
-    bare,      ///< It takes no vertex buffers.
-    geometry,  ///< The buffers are those of `geometry_`.
   };
 
   /// What is bound in the list, as far as it is known.
@@ -162,24 +154,26 @@ class Encoder {
   bool find_group(std::uint32_t index, Where where);
   void forget_pipeline() {
     chosen_ = nullptr;
-    repeat_ = Repeat::none;
+    next_.stale = NextDraw::everything;
     constants_.forget();
   }
-  void draw_any(const DrawCall& call, Where where);
-  void draw_bare(std::uint32_t vertices, std::uint32_t instances, Where where);
+  template <bool Indexed>
+  void draw_changed(Where where);
+  template <bool Indexed>
+  void draw_bound(Where where);
+  void draw_in_full(Where where);
+  [[nodiscard]] bool streams_reach(bool indexed) const;
   void draw_geometry(Where where);
   bool flush_changes(Where where);
   bool flush_bindings(Where where);
   bool flush_groups(Where where);
   bool check_dispatch(Extent groups, const BufferRef& indirect, CheckedCall& checked, Where where);
   bool check_draw(const Build& build, const DrawCall& call, CheckedCall& checked, Where where);
-  rhi::BufferSpot check_stream(const Build& build, const DrawCall& call, std::uint32_t stream, Where where);
-  [[gnu::cold]] void fail_stream(const Build& build, std::uint32_t stream, Where where);
-  rhi::BufferSpot check_indices(const DrawCall& call, Where where);
+  rhi::BufferSpot check_stream(const BufferRef& vertices, std::uint32_t stream, std::uint64_t least, Where where);
+  rhi::BufferSpot check_indices(const BufferRef& indices, IndexType type, std::uint64_t least, Where where);
   void check_indirect(const DrawCall& call, CheckedCall& checked, Where where);
   void emit_dispatch(const CheckedCall& call);
   void emit_draw(const CheckedCall& call);
-  void emit_direct(rhi::DrawKind kind, const IndirectIndexedDraw& numbers);
   void set_vertices(std::uint32_t stream, rhi::BufferSpot vertices);
   void set_indices(rhi::BufferSpot indices, IndexType type);
 
@@ -214,6 +208,7 @@ class Encoder {
   GroupCache groups_;
   std::vector<Ring> rings_;
   ConstantPlaces constants_;
+  NextDraw next_;
   Draw commands_;
   std::optional<Error> error_;
 
@@ -233,11 +228,12 @@ class Encoder {
   Bound bound_;
   SlotTable::Mask bound_mask_;
   SlotTable::Finder slots_;
-  Repeat repeat_ = Repeat::none;
-  IndirectDraw bare_draw_{};
-  IndirectIndexedDraw indexed_draw_{.instances = 1};
   DrawCall geometry_;
-  std::uint64_t last_index_bytes_ = 0;  ///< How many the last indexed draw's buffer had.
+  // Of the last draw's buffers.
+  bool from_geometry_ = false;
+  bool counted_streams_ = false;  ///< A draw's numbers say how far it reaches into some stream.
+  std::uint64_t index_count_ = 0;
+  std::array<std::uint64_t, max_vertex_streams> stream_bytes_{};
   CheckedCall call_;
   const rhi::Pipeline* chosen_ = nullptr;
   std::vector<Entry> entries_;

@@ -15,25 +15,37 @@ namespace {
 constexpr std::uint32_t most_mesh_groups_along = 65'535;
 constexpr std::uint64_t most_mesh_groups = 1U << 22U;
 
-IndirectIndexedDraw numbers_of(const DrawCall& call) {
-  return {call.count, call.instances, call.first, call.vertex_offset, call.first_instance};
+IndirectDraw without_offset(const IndirectIndexedDraw& numbers) {
+  return {numbers.count, numbers.instances, numbers.first, numbers.first_instance};
 }
 
-std::uint32_t index_size(const DrawCall& call) { return call.index_type == IndexType::u16 ? 2 : 4; }
-
-/// How far a draw is known to reach into its indices, and into a stream. Which elements an index or an indirect
-/// record names is known only to the GPU.
-std::uint64_t index_bytes(const DrawCall& call) {
-  return index_size(call) * (call.indirect ? 1 : std::max<std::uint64_t>(std::uint64_t{call.first} + call.count, 1));
-}
-
-inline std::uint64_t vertex_bytes(Build::Stream layout, const DrawCall& call) {
-  if ((call.indices && !layout.per_instance) || call.indirect || call.count == 0 || call.instances == 0) {
+/// How far a direct draw is known to reach into a stream. Which vertices the indices name is known only to the GPU.
+std::uint64_t vertex_bytes(Build::Stream layout, const IndirectDraw& numbers, bool indexed) {
+  if ((indexed && !layout.per_instance) || numbers.count == 0 || numbers.instances == 0) {
     return 1;
   }
-  const std::uint64_t end = layout.per_instance ? std::uint64_t{call.first_instance} + call.instances
-                                                : std::uint64_t{call.first} + call.count;
+  const std::uint64_t end = layout.per_instance ? std::uint64_t{numbers.first_instance} + numbers.instances
+                                                : std::uint64_t{numbers.first} + numbers.count;
   return (end - 1) * layout.stride + layout.reach;
+}
+
+DrawCall call_of(const NextDraw& next) {
+  const auto given = [&](std::uint32_t place) {
+    return (next.places >> place & 1U) != 0 ? next.buffers[place] : BufferRef{};
+  };
+  const IndirectDraw numbers = given(NextDraw::index_place) ? without_offset(next.indexed) : next.plain;
+  return {.count = numbers.count,
+          .instances = numbers.instances,
+          .first = numbers.first,
+          .first_instance = numbers.first_instance,
+          .vertex_offset = next.indexed.vertex_offset,
+          .vertices = {given(0), given(1), given(2), given(3)},
+          .indices = given(NextDraw::index_place),
+          .index_type = next.index_type,
+          .groups = (next.places & NextDraw::unusual) != 0 ? next.groups : Extent{},
+          .indirect = given(NextDraw::indirect_place),
+          .draws = next.draws,
+          .draw_count = given(NextDraw::count_place)};
 }
 
 DrawCall restore_draw(const Command& command, std::uint64_t stamp) {
@@ -64,14 +76,6 @@ inline void Encoder::emit_dispatch(const CheckedCall& call) {
     list_->dispatch(call.groups);
   } else {
     list_->dispatch_indirect(call.records);
-  }
-}
-
-inline void Encoder::emit_direct(rhi::DrawKind kind, const IndirectIndexedDraw& numbers) {
-  if (kind == rhi::DrawKind::indexed) {
-    list_->draw_indexed(numbers);
-  } else {
-    list_->draw({numbers.count, numbers.instances, numbers.first, numbers.first_instance});
   }
 }
 
@@ -107,38 +111,42 @@ inline void Encoder::set_indices(rhi::BufferSpot indices, IndexType type) {
     }
   } else if (call.kind == rhi::DrawKind::mesh) {
     list_->draw_mesh(call.groups);
+  } else if (call.kind == rhi::DrawKind::indexed) {
+    list_->draw_indexed(call.numbers);
   } else {
-    emit_direct(call.kind, call.numbers);
+    list_->draw(without_offset(call.numbers));
   }
 }
 
-[[gnu::always_inline]] inline rhi::BufferSpot Encoder::check_stream(const Build& build, const DrawCall& call,
-                                                                    std::uint32_t stream, Where where) {
-  if (!call.vertices[stream]) [[unlikely]] {
-    fail_stream(build, stream, where);
-    return {};
-  }
-  return buffer(call.vertices[stream], Access::vertex, vertex_bytes(build.stream_layouts[stream], call), 4, where).spot;
+[[gnu::always_inline]] inline rhi::BufferSpot Encoder::check_stream(const BufferRef& vertices, std::uint32_t stream,
+                                                                    std::uint64_t least, Where where) {
+  const Span span = buffer(vertices, Access::vertex, least, 4, where);
+  stream_bytes_[stream] = span.bytes;
+  return span.spot;
 }
 
-[[gnu::noinline]] void Encoder::fail_stream(const Build& build, std::uint32_t stream, Where where) {
-  fail(ErrorCode::unbound_slot, where, "the draw has no buffer for vertex stream {} of {}", stream, build.name);
-}
-
-[[gnu::always_inline]] inline rhi::BufferSpot Encoder::check_indices(const DrawCall& call, Where where) {
-  const Span indices = buffer(call.indices, Access::index, index_bytes(call), index_size(call), where);
-  last_index_bytes_ = indices.bytes;
-  return indices.spot;
+/// `least` counts indices.
+[[gnu::always_inline]] inline rhi::BufferSpot Encoder::check_indices(const BufferRef& indices, IndexType type,
+                                                                     std::uint64_t least, Where where) {
+  const unsigned shift = type == IndexType::u16 ? 1 : 2;
+  const Span span = buffer(indices, Access::index, least << shift, 1U << shift, where);
+  index_count_ = span.bytes >> shift;
+  return span.spot;
 }
 
 bool Encoder::check_draw(const Build& build, const DrawCall& call, CheckedCall& checked, Where where) {
+  checked.kind = rhi::DrawKind::vertices;
+  checked.numbers = {call.count, call.instances, call.first, call.vertex_offset, call.first_instance};
+  // What an indirect record names is known only to the GPU.
+  const IndirectDraw known = call.indirect ? IndirectDraw{} : without_offset(checked.numbers);
   checked.streams = build.streams;
   for (std::uint32_t stream = 0; stream < build.streams; ++stream) {
-    checked.vertices[stream] = check_stream(build, call, stream, where);
+    if (!call.vertices[stream]) [[unlikely]] {
+      fail(ErrorCode::unbound_slot, where, "the draw has no buffer for vertex stream {} of {}", stream, build.name);
+    }
+    const std::uint64_t least = vertex_bytes(build.stream_layouts[stream], known, static_cast<bool>(call.indices));
+    checked.vertices[stream] = check_stream(call.vertices[stream], stream, least, where);
   }
-  checked.kind = rhi::DrawKind::vertices;
-  checked.numbers = numbers_of(call);
-
   checked.records.buffer = nullptr;
   if (build.mesh) {
     const Extent groups = checked.groups = call.groups;
@@ -152,7 +160,8 @@ bool Encoder::check_draw(const Build& build, const DrawCall& call, CheckedCall& 
   } else if (call.indices) {
     checked.kind = rhi::DrawKind::indexed;
     checked.index_type = call.index_type;
-    checked.indices = check_indices(call, where);
+    const std::uint64_t least = std::max<std::uint64_t>(std::uint64_t{known.first} + known.count, 1);
+    checked.indices = check_indices(call.indices, call.index_type, least, where);
   }
   if (call.indirect) {
     check_indirect(call, checked, where);
@@ -289,45 +298,74 @@ void Encoder::check_indirect(const DrawCall& call, CheckedCall& checked, Where w
   checked.count = call.draw_count ? buffer(call.draw_count, Access::indirect, 4, 4, where).spot : rhi::BufferSpot{};
 }
 
-inline void Encoder::draw(const DrawCall& call, Where where) {
-  if (repeat_ == Repeat::none || call.indirect) {
-    return draw_any(call, where);
+/// The way of a pipeline's first draw, of unusual ones, and of any that is wrong.
+[[gnu::noinline]] void Encoder::draw_in_full(Where where) {
+  if (chosen_ == nullptr || bound_.build->kernel) [[unlikely]] {
+    return fail(ErrorCode::invalid_command, where, "it draws before choosing a pipeline");
   }
   const Build& build = *bound_.build;
-  repeat_ = build.streams == 0 ? Repeat::bare : Repeat::with_buffers;
-  for (std::uint32_t stream = 0; stream < build.streams; ++stream) {
-    const rhi::BufferSpot vertices = check_stream(build, call, stream, where);
-    if (vertices.buffer == nullptr) [[unlikely]] {
-      return;
-    }
-    set_vertices(stream, vertices);
+  if (!flush_bindings(where) || !check_draw(build, call_of(next_), call_, where)) [[unlikely]] {
+    return;
   }
-  if (call.indices) {
-    const rhi::BufferSpot indices = check_indices(call, where);
+  emit_draw(call_);
+  next_.stale = build.mesh ? NextDraw::everything : 0;
+  from_geometry_ = false;
+  counted_streams_ = std::ranges::any_of(
+      std::span(build.stream_layouts).first(build.streams),
+      [&](Build::Stream layout) { return layout.per_instance || call_.kind != rhi::DrawKind::indexed; });
+}
+
+[[gnu::noinline]] bool Encoder::streams_reach(bool indexed) const {
+  const IndirectDraw numbers = indexed ? without_offset(next_.indexed) : next_.plain;
+  for (std::uint32_t stream = 0; stream < call_.streams; ++stream) {
+    if (vertex_bytes(bound_.build->stream_layouts[stream], numbers, indexed) > stream_bytes_[stream]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+template <bool Indexed>
+[[gnu::always_inline]] inline void Encoder::draw_bound(Where where) {
+  if ((Indexed && std::uint64_t{next_.indexed.first} + next_.indexed.count > index_count_) ||
+      (counted_streams_ && !streams_reach(Indexed))) [[unlikely]] {
+    return draw_in_full(where);
+  }
+  if (flush_changes(where)) {
+    Indexed ? list_->draw_indexed(next_.indexed) : list_->draw(next_.plain);
+  }
+}
+
+template <bool Indexed>
+[[gnu::noinline]] void Encoder::draw_changed(Where where) {
+  const std::uint32_t stale = next_.stale;
+  if ((stale & NextDraw::everything) != 0) [[unlikely]] {
+    return draw_in_full(where);
+  }
+  next_.stale = 0;
+  from_geometry_ = false;
+  for (std::uint32_t stream = 0; stream < call_.streams; ++stream) {
+    if ((stale >> stream & 1U) != 0) {
+      const rhi::BufferSpot vertices = check_stream(next_.buffers[stream], stream, 1, where);
+      if (vertices.buffer == nullptr) [[unlikely]] {
+        return;
+      }
+      set_vertices(stream, vertices);
+    }
+  }
+  if (Indexed && (stale >> NextDraw::index_place & 1U) != 0) {
+    const rhi::BufferSpot indices = check_indices(next_.buffers[NextDraw::index_place], next_.index_type, 1, where);
     if (indices.buffer == nullptr) [[unlikely]] {
       return;
     }
-    set_indices(indices, call.index_type);
+    set_indices(indices, next_.index_type);
   }
-  call_.numbers = numbers_of(call);
-  if (flush_changes(where)) {
-    emit_direct(call.indices ? rhi::DrawKind::indexed : rhi::DrawKind::vertices, call_.numbers);
-  }
+  draw_bound<Indexed>(where);
 }
 
-inline void Encoder::draw(std::uint32_t vertices, std::uint32_t instances, Where where) {
-  if (repeat_ != Repeat::bare) [[unlikely]] {
-    return draw_bare(vertices, instances, where);
-  }
-  bare_draw_.count = vertices;
-  bare_draw_.instances = instances;
-  if (flush_changes(where)) {
-    list_->draw(bare_draw_);
-  }
-}
-
-[[gnu::noinline]] void Encoder::draw_bare(std::uint32_t vertices, std::uint32_t instances, Where where) {
-  draw({.count = vertices, .instances = instances}, where);
+template <bool Indexed>
+inline void Encoder::draw_next(Where where) {
+  next_.stale != 0 ? draw_changed<Indexed>(where) : draw_bound<Indexed>(where);
 }
 
 void Encoder::geometry(List<BufferRef> vertices, const BufferRef& indices, IndexType index_type, Where where) {
@@ -337,45 +375,25 @@ void Encoder::geometry(List<BufferRef> vertices, const BufferRef& indices, Index
   }
   geometry_ = {.indices = indices, .index_type = index_type};
   std::ranges::copy(vertices, geometry_.vertices.begin());
-  repeat_ = repeat_ == Repeat::geometry ? Repeat::with_buffers : repeat_;
+  from_geometry_ = false;
   untidy_ = true;
 }
 
 inline void Encoder::draw_indexed(std::uint32_t count, std::uint32_t first, std::int32_t vertex_offset, Where where) {
-  indexed_draw_.count = count;
-  indexed_draw_.first = first;
-  indexed_draw_.vertex_offset = vertex_offset;
-  if (repeat_ != Repeat::geometry || index_size(geometry_) * (std::uint64_t{first} + count) > last_index_bytes_)
-      [[unlikely]] {
-    return draw_geometry(where);
-  }
-  if (flush_changes(where)) {
-    list_->draw_indexed(indexed_draw_);
-  }
+  next_.indexed = {count, 1, first, vertex_offset, 0};
+  from_geometry_&& next_.stale == 0 ? draw_bound<true>(where) : draw_geometry(where);
 }
 
 [[gnu::noinline]] void Encoder::draw_geometry(Where where) {
   if (!geometry_.indices) {
     return fail(ErrorCode::invalid_command, where, "it calls draw_indexed before it gives indices to geometry");
   }
-  geometry_.count = indexed_draw_.count;
-  geometry_.first = indexed_draw_.first;
-  geometry_.vertex_offset = indexed_draw_.vertex_offset;
-  draw(geometry_, where);
-  // A draw of nothing reads no instance, so it has not shown that there is one.
-  repeat_ = repeat_ != Repeat::none && geometry_.count != 0 ? Repeat::geometry : repeat_;
-}
-
-[[gnu::noinline]] void Encoder::draw_any(const DrawCall& call, Where where) {
-  repeat_ = Repeat::none;
-  if (chosen_ == nullptr || bound_.build->kernel) [[unlikely]] {
-    fail(ErrorCode::invalid_command, where, "it draws before choosing a pipeline");
-  } else if (flush_bindings(where) && check_draw(*bound_.build, call, call_, where)) {
-    emit_draw(call_);
-    if (!bound_.build->mesh) {
-      repeat_ = call_.streams == 0 ? Repeat::bare : Repeat::with_buffers;
-    }
-  }
+  geometry_.count = next_.indexed.count;
+  geometry_.first = next_.indexed.first;
+  geometry_.vertex_offset = next_.indexed.vertex_offset;
+  next_.take(geometry_);
+  draw_next<true>(where);
+  from_geometry_ = true;
 }
 
 void Encoder::viewport(Rect area, float min_depth, float max_depth) {
@@ -418,11 +436,9 @@ void Encoder::stencil_reference(std::uint8_t value) {
 
 }  // namespace weft::detail
 
-void weft::Draw::draw(const DrawCall& call, Where where) { encoder().draw(call, where); }
+void weft::Draw::draw_next(Where where) { encoder().draw_next<false>(where); }
 
-void weft::Draw::draw(std::uint32_t vertices, std::uint32_t instances, Where where) {
-  encoder().draw(vertices, instances, where);
-}
+void weft::Draw::draw_next_indexed(Where where) { encoder().draw_next<true>(where); }
 
 void weft::Draw::draw_indexed(std::uint32_t count, std::uint32_t first, std::int32_t vertex_offset, Where where) {
   encoder().draw_indexed(count, first, vertex_offset, where);
