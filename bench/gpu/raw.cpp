@@ -41,7 +41,9 @@ Raw::Raw(const vulkan::Handles& handles, vulkan::DeviceQueue queue) : device_(ha
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = pools_[lane], .commandBufferCount = 1};
     check(vk.AllocateCommandBuffers(device_, &info, &commands_[lane]));
   }
-  fence_ = create(vk.CreateFence, vk.DestroyFence, {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO});
+  const VkSemaphoreTypeCreateInfo counting{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
+                                           VK_SEMAPHORE_TYPE_TIMELINE, 0};
+  timeline_ = create(vk.CreateSemaphore, vk.DestroySemaphore, {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &counting, 0});
   timestamps_ = create(
       vk.CreateQueryPool, vk.DestroyQueryPool,
       {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2});
@@ -250,14 +252,21 @@ void Raw::end(VkCommandBuffer commands, bool is_last) {
 }
 
 void Raw::submit(std::uint32_t lanes) {
-  const VkSubmitInfo info{
-      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = lanes, .pCommandBuffers = commands_.data()};
-  check(vk.QueueSubmit(queue_, 1, &info, fence_));
+  const VkTimelineSemaphoreSubmitInfo value{.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                            .signalSemaphoreValueCount = 1,
+                                            .pSignalSemaphoreValues = &++submitted_};
+  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .pNext = &value,
+                          .commandBufferCount = lanes,
+                          .pCommandBuffers = commands_.data(),
+                          .signalSemaphoreCount = 1,
+                          .pSignalSemaphores = &timeline_};
+  check(vk.QueueSubmit(queue_, 1, &info, VK_NULL_HANDLE));
 }
 
 std::pair<double, double> Raw::wait() {
-  check(vk.WaitForFences(device_, 1, &fence_, VK_TRUE, UINT64_MAX));
-  check(vk.ResetFences(device_, 1, &fence_));
+  const VkSemaphoreWaitInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &timeline_, &submitted_};
+  check(vk.WaitSemaphores(device_, &info, UINT64_MAX));
   std::array<std::uint64_t, 2> ticks{};
   check(vk.GetQueryPoolResults(device_, timestamps_, 0, 2, sizeof(ticks), ticks.data(), sizeof(ticks[0]),
                                VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));

@@ -14,17 +14,17 @@ namespace weft::bench {
 // clang-format off
 #define WEFT_BENCH_FUNCTIONS(X) \
   X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory) \
-  X(BindImageMemory) X(CmdBeginRendering) X(CmdBindDescriptorSets) X(CmdBindPipeline) X(CmdClearColorImage) \
-  X(CmdCopyBuffer) X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer) X(CmdDispatch) X(CmdDraw) X(CmdEndRendering) \
-  X(CmdPipelineBarrier2) X(CmdPushConstants) X(CmdResetQueryPool) X(CmdWriteTimestamp2) X(CreateBuffer) \
-  X(CreateCommandPool) X(CreateComputePipelines) X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateFence) \
-  X(CreateGraphicsPipelines) X(CreateImage) X(CreateImageView) X(CreatePipelineCache) X(CreatePipelineLayout) \
-  X(CreateQueryPool) X(CreateSampler) X(CreateShaderModule) X(DestroyBuffer) X(DestroyCommandPool) \
-  X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) X(DestroyFence) X(DestroyImage) X(DestroyImageView) \
-  X(DestroyPipeline) X(DestroyPipelineCache) X(DestroyPipelineLayout) X(DestroyQueryPool) X(DestroySampler) \
-  X(DestroyShaderModule) X(EndCommandBuffer) X(FreeMemory) X(GetBufferMemoryRequirements) \
-  X(GetImageMemoryRequirements) X(GetQueryPoolResults) X(MapMemory) X(QueueSubmit) X(ResetCommandPool) X(ResetFences) \
-  X(UpdateDescriptorSets) X(CmdBindIndexBuffer) X(CmdBindVertexBuffers) X(CmdDrawIndexed) X(WaitForFences)
+  X(BindImageMemory) X(CmdBeginRendering) X(CmdBindDescriptorSets) X(CmdBindIndexBuffer) X(CmdBindPipeline) \
+  X(CmdBindVertexBuffers) X(CmdClearColorImage) X(CmdCopyBuffer) X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer) \
+  X(CmdDispatch) X(CmdDraw) X(CmdDrawIndexed) X(CmdEndRendering) X(CmdPipelineBarrier2) X(CmdPushConstants) \
+  X(CmdResetQueryPool) X(CmdWriteTimestamp2) X(CreateBuffer) X(CreateCommandPool) X(CreateComputePipelines) \
+  X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateGraphicsPipelines) X(CreateImage) X(CreateImageView) \
+  X(CreatePipelineCache) X(CreatePipelineLayout) X(CreateQueryPool) X(CreateSampler) X(CreateSemaphore) \
+  X(CreateShaderModule) X(DestroyBuffer) X(DestroyCommandPool) X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) \
+  X(DestroyImage) X(DestroyImageView) X(DestroyPipeline) X(DestroyPipelineCache) X(DestroyPipelineLayout) \
+  X(DestroyQueryPool) X(DestroySampler) X(DestroySemaphore) X(DestroyShaderModule) X(EndCommandBuffer) X(FreeMemory) \
+  X(GetBufferMemoryRequirements) X(GetImageMemoryRequirements) X(GetQueryPoolResults) X(MapMemory) X(QueueSubmit) \
+  X(ResetCommandPool) X(UpdateDescriptorSets) X(WaitSemaphores)
 // clang-format on
 
 /// A device's own entry points, which skip the loader.
@@ -150,7 +150,9 @@ class Raw {
   /// Those of this frame, then those of the other frame in flight: no renderer records to what it has just submitted.
   std::array<VkCommandPool, 2 * most_lanes> pools_{};
   std::array<VkCommandBuffer, 2 * most_lanes> commands_{};
-  VkFence fence_ = VK_NULL_HANDLE;
+  /// It is what Weft waits on too. How a driver sleeps in a wait decides how cold the core is in the next frame.
+  VkSemaphore timeline_ = VK_NULL_HANDLE;
+  std::uint64_t submitted_ = 0;
   VkQueryPool timestamps_ = VK_NULL_HANDLE;
   VkSampler sampler_ = VK_NULL_HANDLE;
   VkDescriptorPool descriptor_pool_ = VK_NULL_HANDLE;
