@@ -25,6 +25,7 @@ endforeach()
 weft_program(weft-bench-gpu gpu/main.cpp gpu/bench.cpp gpu/raw.cpp gpu/shaders.cpp gpu/chains.cpp gpu/scheduling.cpp gpu/frames.cpp
              gpu/forks.cpp gpu/draws.cpp gpu/starts.cpp gpu/transfers.cpp ${compiled_shaders})
 target_include_directories(weft-bench-gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+set_source_files_properties(gpu/main.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weft-bench-gpu PRIVATE weft_bench_views weft_inspect weft_weft Threads::Threads)
 
 if(TARGET weft_webgpu)

@@ -25,7 +25,8 @@ constexpr std::array<Section, 10> sections{{{"chains", bench_chains},
                                             {"pipelines", bench_pipelines},
                                             {"loading", bench_loading}}};
 
-constexpr std::string_view usage = R"(usage: weft-bench-gpu [--quick] [--validate] [--frames FOLDER] [SECTION...]
+constexpr std::string_view usage =
+    R"(usage: weft-bench-gpu [--quick] [--validate] [--frames FOLDER] [--help] [--version] [SECTION...]
 
   --quick     tiny sizes and few rounds; the default on a software driver
   --validate  run under the validation layer, and fail on any message; the times then mean nothing
@@ -73,6 +74,9 @@ int run(std::span<char*> arguments) {
       options.validate = true;
     } else if (word == "--frames" && i + 1 < arguments.size()) {
       frames = arguments[++i];
+    } else if (word == "--version") {
+      fmt::print("weft-bench-gpu " WEFT_VERSION "\n");
+      return 0;
     } else {
       fmt::print(word == "--help" ? stdout : stderr, "{}", usage);
       return word == "--help" ? 0 : 2;
