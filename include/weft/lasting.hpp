@@ -76,7 +76,7 @@ class StaticBuffer : public detail::Shared<detail::BufferState> {
 /// thread, also while frames run.
 class TextureTable : public detail::Shared<detail::TableState> {
  public:
-  /// Why it could not be created, or success.
+  /// Why it could not be created, or why a texture in it could not be filled; or success.
   [[nodiscard]] Status status() const;
   /// Keeps `texture` in the table and gives its index.
   [[nodiscard]] Result<std::uint32_t> add(const Texture& texture) const;

@@ -1,6 +1,7 @@
 #include "base/failure.hpp"
 #include "base/numbers.hpp"
 #include "runtime/device_state.hpp"
+#include "runtime/uploader.hpp"
 
 namespace weft {
 
@@ -56,9 +57,10 @@ TextureTable Gpu::texture_table() const {
     state->fail(std::move(table.error()));
   }
   // Textures keep the device alive, so they must not wait in its graveyard as part of the table.
-  const auto release = [device = device_](TableState* last) {
+  const auto release = [device = device_](TableState* last) mutable {
     last->textures.clear();
-    device->release(std::unique_ptr<detail::Retirable>(last));
+    // Weak pointers keep this deleter, so it must let go of the device itself.
+    std::exchange(device, nullptr)->release(std::unique_ptr<detail::Retirable>(last));
   };
   return detail::Internals::own<TextureTable>(std::shared_ptr<TableState>(state.release(), release));
 }
@@ -79,6 +81,9 @@ Result<std::uint32_t> TextureTable::add(const Texture& texture) const {
                 texture.state()->name);
   }
   WEFT_TRY_SET(const rhi::View* view, image.view({resolve(Range{}, shape)}));
+  table.device->uploader().fail_together(detail::Internals::shared(texture), detail::Internals::shared(*this));
+  // Another thread may have submitted its upload since.
+  WEFT_TRY(texture.status());
   const std::lock_guard lock(table.mutex);
   WEFT_TRY_SET(const std::uint32_t index, take_index(table));
   static_cast<rhi::Table&>(*table.object).set(index, *view);

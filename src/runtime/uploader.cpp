@@ -1,5 +1,7 @@
 #include "runtime/uploader.hpp"
 
+#include <algorithm>
+
 #include "graph/imports.hpp"
 #include "graph/regions.hpp"
 #include "runtime/graph_state.hpp"
@@ -49,6 +51,16 @@ void Uploader::fill(const std::shared_ptr<ResourceState>& resource, Bytes conten
   if (graph_->declaration.failed() || queued_bytes_ > batch_bytes || graph_->declaration.passes.size() > batch_passes) {
     // The resources keep their errors.
     static_cast<void>(submit(owners));
+  }
+}
+
+void Uploader::fail_together(const std::shared_ptr<ResourceState>& resource, std::weak_ptr<ObjectState> dependent) {
+  const std::lock_guard lock(mutex_);
+  const auto job = std::find_if(queued_.rbegin(), queued_.rend(), [&](const Job& each) {
+    return !each.resource.owner_before(resource) && !resource.owner_before(each.resource);
+  });
+  if (job != queued_.rend()) {
+    job->dependents.push_back(std::move(dependent));
   }
 }
 
@@ -123,7 +135,8 @@ Status Uploader::submit_apart(const Error& cause, Owners& owners) {
   const Status flushed = staging->flush();
   Status status;
   for (const Job& job : queued_) {
-    const std::shared_ptr<ResourceState>& resource = owners.emplace_back(job.resource.lock());
+    const std::shared_ptr<ResourceState> resource = job.resource.lock();
+    owners.push_back(resource);
     if (!resource) {
       // It was let go and may be gone by now, unless a frame that is still being declared uses it.
       status = Failure(cause);
@@ -133,6 +146,11 @@ Status Uploader::submit_apart(const Error& cause, Owners& owners) {
     declare(frame, *resource, job);
     if (Status alone = flushed ? frame.submit({}) : flushed; !alone) {
       status = Failure(fail_to_fill(*resource, std::move(alone.error())));
+      for (const std::weak_ptr<ObjectState>& weak : job.dependents) {
+        if (ObjectState* dependent = owners.emplace_back(weak.lock()).get(); usable(dependent)) {
+          dependent->fail(status.error());
+        }
+      }
     }
   }
   device_->graveyard().bury(as_retirable(std::move(staging)));

@@ -32,6 +32,9 @@ class Uploader {
   void fill(const std::shared_ptr<ResourceState>& resource, Bytes contents, Finish finish = {},
             const ImportOptions& options = {});
 
+  /// Makes `dependent` fail if `resource` is still queued, and then cannot be filled.
+  void fail_together(const std::shared_ptr<ResourceState>& resource, std::weak_ptr<ObjectState> dependent);
+
   /// Submits what is queued. Staging memory that several calls in a row have not needed is released.
   Status flush() {
     const State state = state_.load();
@@ -47,13 +50,14 @@ class Uploader {
 
  private:
   /// Resources may lose their last owner here, and with them the device, so this must outlive the lock.
-  using Owners = std::vector<std::shared_ptr<ResourceState>>;
+  using Owners = std::vector<std::shared_ptr<ObjectState>>;
 
   struct Job {
     std::weak_ptr<ResourceState> resource;
     std::vector<Data> staged;  ///< One for each mip, or for each piece of a buffer.
     Finish finish;
     ImportOptions options;
+    std::vector<std::weak_ptr<ObjectState>> dependents{};
   };
 
   enum class State : std::uint8_t { empty, queued, staged };

@@ -225,6 +225,23 @@ TEST_F(Uploads, OneThatFailsLeavesTheOthersOfItsBatch) {
   }
 }
 
+TEST_F(Uploads, ATableFailsWithATextureThatWasNeverFilled) {
+  const std::array<std::uint32_t, 16> words{};
+  Gpu gpu = open();
+  const TextureTable harmed = gpu.texture_table();
+  const TextureTable spared = gpu.texture_table();
+  driver.fault = {"vkCreateGraphicsPipelines", 0, VK_ERROR_OUT_OF_HOST_MEMORY, true};
+  const Texture mipped = gpu.texture("mipped", {Format::rgba8_unorm, {4, 4}, all_mips}, words);
+  const Texture plain = gpu.texture("plain", {Format::rgba8_unorm, {4, 4}}, words);
+  ASSERT_OK(harmed.add(mipped));
+  ASSERT_OK(harmed.add(plain));
+  ASSERT_OK(spared.add(plain));
+  ASSERT_OK(gpu.texture_table().add(mipped));
+  EXPECT_FALSE(gpu.wait_idle());
+  EXPECT_TRUE(fails_with(harmed.status(), ErrorCode::out_of_memory, {"'mipped' could not be filled"}));
+  EXPECT_OK(spared.status());
+}
+
 TEST_F(Uploads, OneWithNoRoomToBeStagedFailsAloneAndAtOnce) {
   Gpu gpu = open();
   const std::vector<std::byte> bytes(std::size_t{20} << 20U);
