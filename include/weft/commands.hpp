@@ -78,9 +78,16 @@ class Commands {
   /// Chooses the kernel of later dispatches. It takes what it needs from the pass's bindings.
   void pipeline(const Kernel& kernel, Where where = Where::current());
   /// Binds to the current pipeline, until the slot is bound again or another pipeline is chosen.
-  void bind(Bindings bindings, Where where = Where::current()) {
-    if (bindings.size() != 1 || !constants_->bind_again(bindings.front())) {
+  WEFT_DETAIL_INLINE void bind(Bindings bindings, Where where = Where::current()) {
+    if (bindings.size() != 1 || bindings.front().kind != Binding::Kind::value) {
       bind_any(bindings, where);
+    } else if (const Binding& value = bindings.front(); !constants_->bind_again(value)) [[unlikely]] {
+      // Only this copy needs an address, so the way above stores no binding.
+      Binding copy(Slot(), Bytes(value.value(), value.size));
+      copy.slot.hash = value.slot.hash;
+      copy.slot.name = {value.slot.name.data(), value.slot.name.size()};
+      copy.numbers = value.numbers;
+      bind_any({copy}, where);
     }
   }
   /// Dispatches the current kernel. Dispatches of one pass may overlap.

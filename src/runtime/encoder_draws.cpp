@@ -80,18 +80,14 @@ inline void Encoder::emit_dispatch(const CheckedCall& call) {
 }
 
 inline void Encoder::set_vertices(std::uint32_t stream, rhi::BufferSpot vertices) {
-  if (state_.vertices[stream] != vertices) {
-    state_.vertices[stream] = vertices;
-    list_->bind_vertices(stream, vertices);
-  }
+  state_.vertices[stream] = vertices;
+  list_->bind_vertices(stream, vertices);
 }
 
 inline void Encoder::set_indices(rhi::BufferSpot indices, IndexType type) {
-  if (state_.indices != indices || state_.index_type != type) {
-    state_.indices = indices;
-    state_.index_type = type;
-    list_->bind_indices(indices, type);
-  }
+  state_.indices = indices;
+  state_.index_type = type;
+  list_->bind_indices(indices, type);
 }
 
 [[gnu::always_inline]] inline void Encoder::emit_draw(const CheckedCall& call) {
@@ -100,9 +96,11 @@ inline void Encoder::set_indices(rhi::BufferSpot indices, IndexType type) {
     state_.indices = {};
   }
   for (std::uint32_t stream = 0; stream < call.streams; ++stream) {
-    set_vertices(stream, call.vertices[stream]);
+    if (state_.vertices[stream] != call.vertices[stream]) {
+      set_vertices(stream, call.vertices[stream]);
+    }
   }
-  if (call.kind == rhi::DrawKind::indexed) {
+  if (call.kind == rhi::DrawKind::indexed && (state_.indices != call.indices || state_.index_type != call.index_type)) {
     set_indices(call.indices, call.index_type);
   }
   if (call.records.buffer != nullptr) {
@@ -128,7 +126,7 @@ inline void Encoder::set_indices(rhi::BufferSpot indices, IndexType type) {
 /// `least` counts indices.
 [[gnu::always_inline]] inline rhi::BufferSpot Encoder::check_indices(const BufferRef& indices, IndexType type,
                                                                      std::uint64_t least, Where where) {
-  const unsigned shift = type == IndexType::u16 ? 1 : 2;
+  const unsigned shift = 2 - static_cast<unsigned>(type == IndexType::u16);
   const Span span = buffer(indices, Access::index, least << shift, 1U << shift, where);
   index_count_ = span.bytes >> shift;
   return span.spot;

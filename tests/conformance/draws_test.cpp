@@ -1,5 +1,7 @@
 // Every kind of draw and dispatch.
 
+#include <random>
+
 #include "conformance/conformance.hpp"
 #include "rhi/drivers.hpp"
 
@@ -110,6 +112,54 @@ TEST_F(Draws, EachOfACallbacksDrawsHasItsOwnBuffersAndRange) {
     draw.draw({.count = 1, .vertices = {points, shifts}});
   });
   EXPECT_EQ(run(frame, row), (Words{1, 2, 0, 4, 1, 2, 3, 4}));
+}
+
+TEST_F(Draws, NoneShowsWhatTheDrawsBeforeItHad) {
+  constexpr std::uint32_t rows = 400;
+  const StaticBuffer order = gpu().static_buffer("order", Words{2, 1, 0});
+  Frame frame = gpu().frame();
+  const Data more_points = frame.data(std::array<Dot, 3>{{{3, 7}, {2, 8}, {1, 9}}});
+  const std::array<BufferRef, 3> sources{points, BufferRef(points, sizeof(Dot)), more_points};
+  const std::array<std::array<Dot, 3>, 3> source_dots{
+      {{{{0, 1}, {1, 2}, {2, 3}}}, {{{1, 2}, {2, 3}, {3, 4}}}, {{{3, 7}, {2, 8}, {1, 9}}}}};
+  const std::array<BufferRef, 4> orders{BufferRef(), order, order, BufferRef(order, 4)};
+  const std::array<Words, 4> order_indices{{{0, 1}, {2, 1}, {2, 0}, {1, 0}}};
+
+  std::mt19937 random(1);
+  std::vector<DrawCall> calls;
+  Words expected(std::size_t{8} * rows);
+  std::array<std::size_t, 4> choices{};
+  const auto& [source, shift, indexing, first] = choices;
+  for (std::size_t row = 0; row < rows; ++row) {
+    // One thing changes at a time, so that each meets the others' leftovers.
+    const std::size_t changed = random() % choices.size();
+    choices[changed] = random() % std::array<std::size_t, 4>{sources.size(), 2, orders.size(), 2}[changed];
+    DrawCall& call = calls.emplace_back(DrawCall{.count = 1,
+                                                 .first = static_cast<std::uint32_t>(first),
+                                                 .vertices = {sources[source], {shifts, shift * sizeof(Shift)}},
+                                                 .indices = orders[indexing],
+                                                 .index_type = indexing == 2 ? IndexType::u16 : IndexType::u32});
+    if (indexing == 0 && random() % 4 == 0) {
+      call.indirect = frame.data(bytes_of(IndirectDraw{1, 1, std::exchange(call.first, 0)}));
+    }
+    const Dot dot = source_dots[source][order_indices[indexing][first]];
+    expected[8 * row + 4 * shift + static_cast<std::size_t>(dot.column)] = dot.value;
+  }
+
+  Image image = frame.image("rows", {Format::r32_uint, {8, rows}});
+  frame.raster("draws", {.color = {{image, clear()}}}, {}, [&](Draw& draw) {
+    draw.pipeline(dots);
+    for (std::int32_t row = 0; const DrawCall& call : calls) {
+      draw.viewport({0, row++, 8, 1});
+      if (call.indices && random() % 3 == 0) {
+        draw.geometry({call.vertices[0], call.vertices[1]}, call.indices, call.index_type);
+        draw.draw_indexed(1, call.first);
+      } else {
+        draw.draw(call);
+      }
+    }
+  });
+  EXPECT_EQ(run(frame, image), expected);
 }
 
 TEST_F(Draws, GeometryLastsThroughOtherDrawsAndPipelines) {

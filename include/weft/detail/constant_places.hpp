@@ -18,7 +18,7 @@ class ConstantPlaces {
   /// Takes a value of the name and the type of one that is remembered, and nothing else.
   bool bind_again(const Binding& binding) {
     const Place& place = places_[binding.slot.hash % places_.size()];
-    if (binding.kind != Binding::Kind::value || place.hash != binding.slot.hash || place.type != type_of(binding)) {
+    if (place.hash != binding.slot.hash || place.type != type_of(binding)) {
       return false;
     }
     std::memcpy(place.bytes, binding.value(), binding.size);
