@@ -56,6 +56,21 @@ struct ImageRegion {
   Region region{};
 };
 
+/// Hears of a command that Weft allows and the API does not, while it is known which pass gives it.
+class RefusalListener {
+ public:
+  /// The message of an error `about` a resource follows that resource's name.
+  virtual void refused(const Error& error, const Resource* about) = 0;
+
+ protected:
+  RefusalListener() = default;
+  RefusalListener(const RefusalListener&) = default;
+  RefusalListener(RefusalListener&&) = default;
+  RefusalListener& operator=(const RefusalListener&) = default;
+  RefusalListener& operator=(RefusalListener&&) = default;
+  ~RefusalListener() = default;
+};
+
 /// Commands for one queue, with the memory that holds them: different lists can be recorded on different threads.
 /// The runtime has checked every argument, so a command that fails anyway is reported by `end`.
 class CommandList : public Object {
@@ -66,6 +81,8 @@ class CommandList : public Object {
   /// be submitted many times, though never while it is running.
   virtual Status begin(bool kept) = 0;
   virtual Status end() = 0;
+  /// It comes before the commands of passes.
+  void report_to(RefusalListener& listener) { listener_ = &listener; }
 
   /// The barriers of one step that has some.
   virtual void barriers(const LoweredPlan& lowered, std::uint32_t step) = 0;
@@ -89,7 +106,8 @@ class CommandList : public Object {
   virtual void bind_pipeline(const Pipeline& pipeline) = 0;
   /// `offsets` has one entry for each dynamic slot of the group, in the order of their bindings.
   virtual void bind_group(std::uint32_t index, const Group& group, std::span<const std::uint32_t> offsets) = 0;
-  /// The current program's whole block of push constants.
+  /// The current program's whole block of push constants. If they change before a draw or a dispatch, or move, this is
+  /// called again.
   virtual void push_constants(const void* bytes) = 0;
   virtual void bind_vertices(std::uint32_t stream, BufferSpot vertices) = 0;
   virtual void bind_indices(BufferSpot indices, IndexType type) = 0;
@@ -117,6 +135,17 @@ class CommandList : public Object {
   virtual void timestamp(const Timestamps& timestamps, std::uint32_t index) = 0;
   virtual void begin_label(std::string_view name) = 0;
   virtual void end_label() = 0;
+
+ protected:
+  /// Fails the frame in the pass whose command this is. Clears must not call it, since poison is no pass's.
+  void refuse(const Error& error, const Resource* about) const {
+    if (listener_ != nullptr) {
+      listener_->refused(error, about);
+    }
+  }
+
+ private:
+  RefusalListener* listener_ = nullptr;
 };
 
 }  // namespace weft::rhi

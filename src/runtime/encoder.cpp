@@ -35,6 +35,7 @@ Encoder::Encoder(DeviceState& device, const Recording& recording, std::uint32_t 
 
 void Encoder::record(const Chunk& chunk, rhi::CommandList& list) {
   list_ = &list;
+  list.report_to(*this);
   sorted_for_ = nullptr;
   state_.pipeline = nullptr;
   part_ = 0;
@@ -296,6 +297,18 @@ rhi::Resource* Encoder::declared(std::uint64_t handle, ResourceKind kind, Access
                        "add weft::vertices, weft::indices or weft::indirect to them"),
       where);
   return nullptr;
+}
+
+void Encoder::refused(const Error& error, const rhi::Resource* about) {
+  if (about == nullptr) {
+    return fail(error, {});
+  }
+  for (const UseDecl& use : recording_->frame.uses_of(op_->pass)) {
+    if (recording_->instance->resources[use.version.resource()] == about) {
+      return fail_resource(use.version.bits ^ recording_->declaration->stamp(), error, {});
+    }
+  }
+  fail(error.code, {}, "a static buffer or the frame's data {}", error.message);
 }
 
 void Encoder::fail_frame(Error error) {

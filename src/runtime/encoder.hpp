@@ -30,7 +30,7 @@ struct Recording {
 /// Records command lists, one thread at a time. It checks every command, so executors need not.
 ///
 /// encoder.cpp walks the script; the files beside it have bindings, draws and dispatches, and copies.
-class Encoder {
+class Encoder final : rhi::RefusalListener {
  public:
   Encoder(DeviceState& device, const Recording& recording, std::uint32_t slots);
   Encoder(const Encoder&) = delete;
@@ -114,6 +114,7 @@ class Encoder {
     bool buffers_known = false;
   };
 
+  [[gnu::cold]] void refused(const Error& error, const rhi::Resource* about) override;
   void record_plainly(std::span<const Op> ops);
   void record_in_full(const Op& op, Slice parts);
   void begin_scope(const Op& op, rhi::Continuation continuation);
