@@ -138,9 +138,11 @@ concept BlockValue = std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> &&
 /// One thing that a pass or a draw gives its shaders, by name; or a use without a name, which only declares.
 /// It refers to values of more than 16 bytes, and to a slot's text, so it must not outlive them.
 struct Binding {
+  /// What is bound, and so which member of the union holds it.
   enum class Kind : std::uint8_t { image, buffer, use, texture, static_buffer, table, data, sampler, value };
   /// What is known of a value's numbers.
   enum class Numbers : std::uint8_t { unknown, floating, integer };
+  /// A value of up to this size is copied into the binding.
   static constexpr std::size_t inline_bytes = 16;
 
   Slot slot{};

@@ -73,6 +73,7 @@ class Encoder;
 /// For the native command buffer and handles, see the executor's header.
 class Commands {
  public:
+  /// The caller's line, for errors to name. A wrapper can pass on its own caller's.
   using Where = std::source_location;
 
   /// Chooses the kernel of later dispatches. It takes what it needs from the pass's bindings.

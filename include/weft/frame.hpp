@@ -62,6 +62,7 @@ class GraphState;
 /// all if their pass is culled.
 class Frame {
  public:
+  /// The caller's line, for errors to name. A wrapper can pass on its own caller's.
   using Where = std::source_location;
 
   /// While it lives, the names of new passes and resources begin with its name and a '/'.

@@ -47,7 +47,7 @@ class FrameFile {
   [[nodiscard]] std::string_view name() const;
   /// The path that it was loaded from, or what messages call it instead.
   [[nodiscard]] std::string_view origin() const;
-  /// Where a captured program declared a pass or a resource, as "file:line"; or empty.
+  /// These two give where a captured program declared a pass or a resource, as "file:line"; or empty.
   [[nodiscard]] std::string_view pass_source(std::uint32_t pass) const;
   [[nodiscard]] std::string_view resource_source(std::uint32_t resource) const;
 

@@ -108,6 +108,7 @@ class DeviceState;
 /// outlive it: the device goes with the last of them.
 class Gpu {
  public:
+  /// The caller's line, for errors to name. A wrapper can pass on its own caller's.
   using Where = std::source_location;
 
   /// Opens a device. If none serves, the error says why each was skipped.

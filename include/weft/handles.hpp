@@ -45,6 +45,7 @@ struct Mention {
   std::uint64_t variable = temporary;
   std::uint64_t bits = 0;
 
+  /// These stand in `variable` for a handle that is an rvalue, and for one that is const.
   static constexpr std::uint64_t temporary = 0;
   static constexpr std::uint64_t constant = 1;
 

@@ -34,6 +34,7 @@ struct ImGuiView {
 ///     ui.draw(frame, screen, *ImGui::GetDrawData());
 class ImGuiRenderer {
  public:
+  /// The caller's line, for errors to name. A wrapper can pass on its own caller's.
   using Where = std::source_location;
 
   /// Uploads the context's font atlas, so add fonts first.

@@ -18,6 +18,7 @@ namespace weft {
 
 /// Where one stage's code comes from.
 struct Shader {
+  /// What `code` or the file holds.
   enum class Language : std::uint8_t { glsl, hlsl, spirv };
 
   /// A file, looked for in the working directory and then in `GpuOptions::shader_paths`; or the name of `code`.

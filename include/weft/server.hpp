@@ -12,7 +12,9 @@ namespace weft {
 
 /// What a `Server` takes. A further client is refused, and one that sends a longer message is dropped.
 namespace limits {
+/// Connected at once.
 inline constexpr std::uint32_t server_clients = 8;
+/// In one request.
 inline constexpr std::uint32_t server_message_bytes = 4096;
 }  // namespace limits
 

@@ -16,9 +16,9 @@ namespace weft {
 
 /// What a frame may hold. More gets `ErrorCode::limit_exceeded`.
 namespace limits {
-inline constexpr std::uint32_t passes = 1'000'000;
-inline constexpr std::uint32_t resources = 1'000'000;
-inline constexpr std::uint32_t uses = 8'000'000;  ///< Mentions of resources, over all passes.
+inline constexpr std::uint32_t passes = 1'000'000;     ///< Live and culled.
+inline constexpr std::uint32_t resources = 1'000'000;  ///< Placeholders count too.
+inline constexpr std::uint32_t uses = 8'000'000;       ///< Mentions of resources, over all passes.
 /// The sum, over all resources and again over all uses, of mips times layers.
 inline constexpr std::uint32_t subresources = 16'000'000;
 inline constexpr std::uint32_t image_size = 32'768;                       ///< Texels along any side.
@@ -75,6 +75,7 @@ constexpr Range resolve(Range range, const ImageShape& shape) {
 
 /// A resource of a frame, after so many writes. Each use that writes takes version `v` and makes `v + 1`.
 struct Version {
+  /// These give the width of the resource's index, and of the version's number.
   static constexpr unsigned field_bits = 20;
   static constexpr std::uint64_t field_mask = (std::uint64_t{1} << field_bits) - 1;
   /// What a write adds to `bits`.
@@ -122,7 +123,9 @@ inline constexpr bool is_flags<ResourceFlags> = true;
 
 /// One resource of a frame.
 struct ResourceDecl {
+  /// As `final_version`: passes may write it any number of times.
   static constexpr std::uint32_t any_version = ~0U;
+  /// As `target`: it stands for nothing.
   static constexpr Version unfulfilled{~std::uint64_t{0}};
 
   ImageShape shape{};       ///< Of an image. A buffer keeps the default: one mip of one layer.
@@ -179,6 +182,7 @@ struct PassDecl {
 
 /// What the user called a pass, a resource or a group, and where. It never affects a plan.
 struct Label {
+  /// As `group`: it was declared outside any.
   static constexpr std::uint32_t no_group = ~0U;
 
   const char* text = "";
@@ -214,7 +218,7 @@ struct Structure {
   [[nodiscard]] std::uint32_t pass_of(std::uint32_t use) const;
   /// The label's name behind those of its groups, joined by '/'.
   [[nodiscard]] std::string path(const Label& label) const;
-  /// The `path` of a pass, and of a resource. Neither need be unique.
+  /// These two give the `path` of a pass, and of a resource. Neither need be unique.
   [[nodiscard]] std::string pass_name(std::uint32_t pass) const { return path(pass_labels[pass]); }
   [[nodiscard]] std::string resource_name(std::uint32_t resource) const { return path(resource_labels[resource]); }
 };

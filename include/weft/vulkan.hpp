@@ -155,7 +155,7 @@ LastingImage wrap(const Gpu& gpu, Name name, VkImage image, const VkImageCreateI
 LastingBuffer wrap(const Gpu& gpu, Name name, VkBuffer buffer, const VkBufferCreateInfo& info,
                    std::function<void()> release = {});
 
-/// The handle of a resource; null if it could not be created, or belongs to another executor.
+/// These give the handle of a resource; null if it could not be created, or belongs to another executor.
 VkImage image(const LastingImage& image);
 VkImage image(const Texture& texture);
 VkBuffer buffer(const LastingBuffer& buffer);

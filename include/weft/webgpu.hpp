@@ -49,8 +49,8 @@ LastingImage wrap(const Gpu& gpu, Name name, WGPUTexture texture, bool cube = fa
 /// The same for a buffer. One that can be mapped, or is not of whole 32-bit words, is refused.
 LastingBuffer wrap(const Gpu& gpu, Name name, WGPUBuffer buffer);
 
-/// The borrowed handle of a resource, which only Weft may destroy if it made it; null if it could not be created, or
-/// belongs to another executor.
+/// These give the borrowed handle of a resource, which only Weft may destroy if it made it; null if it could not be
+/// created, or belongs to another executor.
 WGPUTexture texture(const LastingImage& image);
 WGPUTexture texture(const Texture& image);
 WGPUBuffer buffer(const LastingBuffer& resource);
@@ -64,9 +64,10 @@ WGPUCommandEncoder command_encoder(Commands& commands);
 /// The render pass, in a pass with targets. After native commands that bind anything, call this again or choose the
 /// pipeline again before Weft's own commands.
 WGPURenderPassEncoder render_pass(Commands& commands);
-/// The texture or the buffer behind a handle of the frame. A buffer may be larger than was declared.
+/// The texture behind a handle of the frame.
 WGPUTexture texture(Commands& commands, weft::Image image,
                     std::source_location where = std::source_location::current());
+/// The same for a buffer, which may be larger than was declared.
 WGPUBuffer buffer(Commands& commands, weft::Buffer resource,
                   std::source_location where = std::source_location::current());
 /// The formats and the sample count that a native pipeline must be built for, to draw in the callback's pass.

@@ -8,6 +8,7 @@ namespace weft {
 
 /// A window of the platform's. It must outlive the `Window` made from it.
 struct Surface {
+  /// The window system, which says what `display` and `window` hold.
   enum class Kind : std::uint8_t {
     none,     ///< No window: frames are drawn to an image of the same size.
     xlib,     ///< `display` is a `Display*`, `window` a `Window`.

@@ -1,5 +1,7 @@
-# Each public header compiles alone, without exceptions or RTTI.
+# Each public header compiles alone, without exceptions or RTTI, and has a comment for each name.
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/weft/*.hpp)
+add_test(NAME headers-are-commented COMMAND awk -f ${CMAKE_CURRENT_SOURCE_DIR}/comments.awk ${headers}
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/include)
 add_library(test-headers OBJECT)
 weft_defaults(test-headers)
 if(TARGET weft::webgpu)
