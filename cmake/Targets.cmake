@@ -22,8 +22,12 @@ function(weft_library name)
   target_link_libraries(weft_${name} PRIVATE fmt::fmt)
   set_target_properties(weft_${name} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} WINDOWS_EXPORT_ALL_SYMBOLS ON)
-  if(BUILD_SHARED_LIBS AND CMAKE_SYSTEM_NAME STREQUAL Linux)
-    # Calls within a library stay direct, as they are in a static build.
+  # Many engines are shared libraries themselves.
+  if(NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
+    set_target_properties(weft_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    # Calls within a library stay direct, as they are in a program.
     target_compile_options(weft_${name} PRIVATE -fno-semantic-interposition)
     target_link_options(weft_${name} PRIVATE LINKER:-Bsymbolic-functions)
   endif()
