@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/failure.hpp"
+#include "shader/specialise.hpp"
 
 namespace weft::d3d12 {
 namespace {
@@ -15,6 +16,18 @@ using shader::Words;
 
 Id constant_of(Binary& binary, Id type, std::uint32_t value) {
   return binary.add_global(spv::OpConstant, type, {value});
+}
+
+/// SPIRV-Cross gives such a parameter GLSL's qualifiers, and a store through one crashes vkd3d's compiler.
+bool passes_storage_images(const Binary& binary) {
+  return std::ranges::any_of(binary.functions(), [&](const Instruction& parameter) {
+    if (parameter.op != spv::OpFunctionParameter) {
+      return false;
+    }
+    const bool pointer = binary.definition(parameter.type).op == spv::OpTypePointer;
+    const Instruction& type = pointer ? binary.element_type(parameter) : binary.definition(parameter.type);
+    return type.op == spv::OpTypeImage && type.operands[5] == 2;
+  });
 }
 
 /// Semantics name whole locations, so a varying that starts in the middle of one gets a location of its own.
@@ -270,8 +283,16 @@ void pass_through_unsigned(Binary& binary, Instruction& instruction) {
   instruction.op = spv::OpBitcast;
 }
 
+Result<Binary> inlined(const Binary& binary) {
+  return shader::optimise(binary, {"--wrap-opkill", "--eliminate-dead-branches", "--merge-return",
+                                   "--inline-entry-points-exhaustive", "--eliminate-dead-functions"});
+}
+
 Result<Fitted> fit_for_hlsl(std::span<const std::uint32_t> spirv) {
   WEFT_TRY_SET(Binary binary, Binary::parse(spirv));
+  if (passes_storage_images(binary)) {
+    WEFT_TRY_SET(binary, inlined(binary));
+  }
   place_varyings(binary);
   unfold_cubes(binary);
   spread_stores(binary);

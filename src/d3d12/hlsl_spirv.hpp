@@ -17,6 +17,9 @@ const shader::Instruction& scalar_of(const shader::Binary& binary, shader::Id ty
 /// If an instruction gives signed integers, has it give unsigned ones, which are then cast.
 void pass_through_unsigned(shader::Binary& binary, shader::Instruction& instruction);
 
+/// The module with all its code in the entry point.
+Result<shader::Binary> inlined(const shader::Binary& binary);
+
 struct Fitted {
   shader::Words spirv;
   bool picks_compared_mip = false;  ///< As in `Bytecode`.

@@ -5,7 +5,6 @@
 #include "d3d12/hlsl_spirv.hpp"
 #include "d3d12/vkd3d_hlsl.hpp"
 #include "shader/names.hpp"
-#include "shader/specialise.hpp"
 
 namespace weft::d3d12::vkd3d {
 namespace {
@@ -15,17 +14,10 @@ using shader::Id;
 using shader::Instruction;
 using shader::Words;
 
-/// A store through an image that is a parameter crashes the compiler. And it would take two calls' reads of one
-/// placeholder for the same, although the index has changed.
-bool needs_inlining(const Binary& binary) {
-  return std::ranges::any_of(binary.instructions(), [&](const Instruction& instruction) {
-    if (instruction.op == spv::OpFunctionParameter) {
-      const bool pointer = binary.definition(instruction.type).op == spv::OpTypePointer;
-      const Instruction& type = pointer ? binary.element_type(instruction) : binary.definition(instruction.type);
-      return type.op == spv::OpTypeImage && type.operands[5] == 2;
-    }
-    return shader::is_slot(instruction) &&
-           binary.definition(instruction.type).operands[1] != binary.element_type(instruction).result;
+/// The compiler would take two calls' reads of one placeholder for the same, although the index has changed.
+bool has_arrays_of_resources(const Binary& binary) {
+  return std::ranges::any_of(binary.globals(), [&](const Instruction& global) {
+    return shader::is_slot(global) && binary.definition(global.type).operands[1] != binary.element_type(global).result;
   });
 }
 
@@ -82,9 +74,8 @@ Result<Words> work_around(std::span<const std::uint32_t> spirv) {
   if (std::ranges::any_of(binary.functions(), compares_at_offset)) {
     return fail(ErrorCode::unsupported, "vkd3d's compiler loses the offset of a comparison: add it to the coordinates");
   }
-  if (needs_inlining(binary)) {
-    WEFT_TRY_SET(binary, shader::optimise(binary, {"--wrap-opkill", "--eliminate-dead-branches", "--merge-return",
-                                                   "--inline-entry-points-exhaustive", "--eliminate-dead-functions"}));
+  if (has_arrays_of_resources(binary)) {
+    WEFT_TRY_SET(binary, inlined(binary));
   }
   keep_conversions_apart(binary);
   return binary.words();

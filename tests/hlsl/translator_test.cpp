@@ -87,6 +87,14 @@ TEST_F(Translating, RootConstantsHoldNoArray) {
   EXPECT_THAT(text.substr(begin, text.find("};", begin) - begin), Not(HasSubstr("[")));
 }
 
+TEST_F(Translating, NoStorageImageIsAParameter) {
+  ASSERT_OK(kernel(R"(
+    uniform writeonly image2D map;
+    void mark(writeonly image2D image) { imageStore(image, ivec2(0), vec4(1)); }
+    void main() { mark(map); })"));
+  EXPECT_THAT(compiler.texts.back(), testing::AllOf(Not(HasSubstr("writeonly")), Not(HasSubstr("mark("))));
+}
+
 // Microsoft's compiler refuses one beside a position that is not at the centroid, although vkd3d's does not.
 TEST_F(Translating, NoPromiseIsMadeAboutTheDepth) {
   for (const std::string promise : {"depth_greater", "depth_less"}) {
