@@ -270,8 +270,6 @@ void BarrierStore::translate_steps(std::span<const Step> steps, const Barrier* b
       VkBufferMemoryBarrier2{.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2, .size = VK_WHOLE_SIZE});
   buffer_resources_.push_back(barrier.resource);
   set_masks(native, table, barrier.before, barrier.after);
-  // A transfer may not name the host, whose reads ended before this was submitted.
-  native.srcStageMask &= ~VK_PIPELINE_STAGE_2_HOST_BIT;
   set_families(native);
   native.buffer = resource != nullptr ? handle_of(*static_cast<const rhi::Buffer*>(resource)) : VK_NULL_HANDLE;
   call.pBufferMemoryBarriers = &native - call.bufferMemoryBarrierCount++;

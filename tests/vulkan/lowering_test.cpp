@@ -44,15 +44,6 @@ class Barriers : public testing::Test {
   BarrierCall call_{};
 };
 
-TEST_F(Barriers, AReleaseDoesNotNameTheHost) {
-  Barrier release = barrier(data, Access::host_read, Access::none);
-  release.before.stages |= Stage::copy;
-  release.to = Queue::compute;
-  const VkDependencyInfo& call = lower({release});
-  ASSERT_EQ(call.bufferMemoryBarrierCount, 1);
-  EXPECT_EQ(call.pBufferMemoryBarriers->srcStageMask, VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT);
-}
-
 TEST_F(Barriers, OnNvidiaThoseForIndirectArgumentsFollowTheImagesInACallOfTheirOwn) {
   // How many global and image barriers each call has.
   using Calls = std::vector<std::pair<std::uint32_t, std::uint32_t>>;

@@ -121,7 +121,7 @@ TEST_F(LowLimits, NoAllocatorIsOfferedAHeapThatIsTooSmall) {
     void free(const vulkan::Allocation& /*allocation*/) override {}
     std::vector<std::uint32_t> types;
   };
-  const auto spy = std::make_shared<Spy>();
+  auto spy = std::make_shared<Spy>();
   driver.devices[0].heap_bytes = {4096, 1024};
   const Gpu gpu =
       vulkan::create({}, {.loader = MockDriver::loader, .allocator = [&](const auto&) { return spy; }}).value();
