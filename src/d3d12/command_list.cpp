@@ -166,8 +166,8 @@ void CommandList::resolve(const LoweredTarget& target) {
 }
 
 void CommandList::viewport(Rect area, float min_depth, float max_depth) {
-  if (Status rising = rhi::check_depths_rise(*device_, min_depth, max_depth); !rising) [[unlikely]] {
-    return keep_error(std::move(rising));
+  if (const Status rising = rhi::check_depths_rise(*device_, min_depth, max_depth); !rising) [[unlikely]] {
+    return refuse(rising.error(), nullptr);
   }
   const D3D12_VIEWPORT native = native_viewport(area, min_depth, max_depth);
   list_->RSSetViewports(1, &native);

@@ -38,9 +38,10 @@ bool covers_mip(const rhi::ImageRegion& texels) {
   return detail::covers_mip(texels.region, texels.image->desc().shape);
 }
 
-Failure only_whole(const rhi::ImageRegion& texels) {
-  return fail(ErrorCode::unsupported, "Direct3D 12 writes a {} image by copying only a whole mip at a time",
-              texels.image->desc().shape.samples > 1 ? "multisampled" : "depth");
+/// It follows the image's name.
+Error only_whole(const ImageShape& shape) {
+  return make_error(ErrorCode::unsupported, "is a {} image, of which Direct3D 12 copies only a whole mip at a time",
+                    shape.samples > 1 ? "multisampled" : "depth");
 }
 
 /// A copy between one layer of an image and rows in a buffer.
@@ -117,7 +118,7 @@ void CommandList::copy_image(const rhi::ImageRegion& from, const rhi::ImageRegio
   const ImageShape& shape = from.image->desc().shape;
   const bool whole = covers_mip(from) && covers_mip(to);
   if (!whole && (shape.samples > 1 || info(shape.format).depth)) {
-    return keep_error(only_whole(to));
+    return refuse(only_whole(shape), covers_mip(to) ? from.image : to.image);
   }
   const D3D12_BOX box = box_of(from.region.offset, rhi::in_whole_blocks(from));
   const Offset corner = to.region.offset;
@@ -134,6 +135,9 @@ void CommandList::copy_image(const rhi::ImageRegion& from, const rhi::ImageRegio
 
 void CommandList::copy_to_image(rhi::BufferSpot from, std::uint32_t row_bytes, const rhi::ImageRegion& to) {
   const bool written = std::exchange(source_is_written_, false);
+  if (const ImageShape& shape = to.image->desc().shape; info(shape.format).depth && !covers_mip(to)) {
+    return refuse(only_whole(shape), to.image);
+  }
   if (written) [[unlikely]] {
     transition(native(*from.buffer), target_state, source_state);
   }
@@ -179,15 +183,12 @@ void CommandList::copy_rows(rhi::BufferSpot rows, std::uint32_t row_bytes, const
   }
 }
 
-/// What is not a whole mip at an aligned offset goes through the scratch buffer.
+/// What is not a whole mip at an aligned offset goes through the scratch buffer. Only a whole mip is written.
 Status CommandList::copy_depth(rhi::BufferSpot rows, std::uint32_t row_bytes, const rhi::ImageRegion& texels,
                                bool to_image) {
   const ImageShape& shape = texels.image->desc().shape;
   const Region& part = texels.region;
   const bool whole = covers_mip(texels);
-  if (to_image && !whole) {
-    return only_whole(texels);
-  }
   const Extent size = mip_extent(shape.size, part.range.first_mip);
   const std::uint64_t texel_bytes = rhi::copied_bytes(info(shape.format));
   const auto pitch =

@@ -13,6 +13,7 @@ using check::Op;
 constexpr States arguments_state = D3D12_RESOURCE_STATE_INDIRECT_ARGUMENT;
 constexpr States read_by_shaders = D3D12_RESOURCE_STATE_NON_PIXEL_SHADER_RESOURCE;
 constexpr std::uint32_t group_size = 64;
+constexpr std::uint32_t most_addressed_draws = group_size * D3D12_CS_DISPATCH_MAX_THREAD_GROUPS_PER_DIMENSION;
 
 /// In both kinds of record, the two bases are the last two words. Records beyond the count get no instances.
 constexpr const char* kernel_source = R"(
@@ -127,6 +128,11 @@ void CommandList::draw_indirect(rhi::DrawKind kind, rhi::BufferSpot records, std
     note(Op::read, native(*count.buffer), arguments_state | read_by_shaders);
   }
   if (pipeline_->layout.system != no_parameter) {
+    if (draws > most_addressed_draws) {
+      return refuse(make_error(ErrorCode::limit_exceeded,
+                               "one call has at most {} draws whose shaders read their indices", most_addressed_draws),
+                    nullptr);
+    }
     if (draws > 1) {
       return keep_error(draw_with_bases(indexed, records, draws, count));
     }
@@ -138,10 +144,6 @@ void CommandList::draw_indirect(rhi::DrawKind kind, rhi::BufferSpot records, std
 
 Status CommandList::draw_with_bases(bool indexed, rhi::BufferSpot records, std::uint32_t draws, rhi::BufferSpot count) {
   constexpr std::uint64_t stride = IndirectCalls::addressed_stride;
-  constexpr std::uint32_t most = group_size * D3D12_CS_DISPATCH_MAX_THREAD_GROUPS_PER_DIMENSION;
-  if (draws > most) {
-    return fail(ErrorCode::limit_exceeded, "one call has at most {} draws whose shaders read their indices", most);
-  }
   IndirectCalls& calls = device_->indirect();
   WEFT_TRY_SET(const IndirectCalls::Kernel* kernel, calls.kernel());
   WEFT_TRY_SET(const NativeBuffer* addressed, scratch(draws * stride, D3D12_RESOURCE_STATE_UNORDERED_ACCESS));

@@ -44,7 +44,12 @@ TEST_F(D3d12Commands, DepthIsWrittenWholeAndReadInPart) {
   Image other = partial.image("depth", {Format::d32_float, {2, 1}});
   partial.upload("half", other, Floats{0.5F}, {.size = {1, 1}});
   const Readback ticket = partial.readback("back", other);
-  EXPECT_TRUE(fails_with(partial.submit(), ErrorCode::unsupported, {"whole mip"}));
+  EXPECT_TRUE(fails_with(partial.submit(), ErrorCode::unsupported, {"half", "'depth'", "whole mip"}));
+
+  Frame corner = gpu().frame();
+  Image small = corner.import(gpu().image("small", {Format::d32_float}));
+  corner.copy("corner", corner.import(gpu().image("large", {Format::d32_float, {2, 1}})), small, {.size = {1, 1}}, {});
+  EXPECT_TRUE(fails_with(corner.submit(), ErrorCode::unsupported, {"corner", "'large'", "whole mip"}));
 }
 
 TEST_F(D3d12Commands, APassCopiesFromABufferThatItWrites) {
@@ -206,11 +211,13 @@ TEST_F(D3d12Commands, WhatItCannotDoIsAClearError) {
   const auto refused = [&](std::string_view words, const auto& declare) {
     Frame frame = gpu().frame();
     const Readback ticket = frame.readback("back", declare(frame));
-    return fails_with(frame.submit(), ErrorCode::unsupported, {words});
+    const Status status = frame.submit();
+    EXPECT_EQ(status ? "" : status.error().pass, "draw") << words;
+    return fails_with(status, ErrorCode::unsupported, {words});
   };
   EXPECT_TRUE(refused("integers", [](Frame& frame) {
     Image ids = frame.image("ids", {Format::r32_uint});
-    frame.raster("ids", {.color = {{ids, clear()}}, .samples = 4});
+    frame.raster("draw", {.color = {{ids, clear()}}, .samples = 4});
     return ids;
   }));
   EXPECT_TRUE(refused("backwards", [](Frame& frame) {
