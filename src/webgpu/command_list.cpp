@@ -1,7 +1,6 @@
 #include "webgpu/command_list.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "rhi/refusals.hpp"
 #include "rhi/runs.hpp"
@@ -65,6 +64,13 @@ bool CommandList::note(Status status) {
   return status.has_value();
 }
 
+bool CommandList::allowed(const Status& status, const rhi::Resource* about) {
+  if (!status) {
+    refuse(status.error(), about);
+  }
+  return note(status);
+}
+
 WGPUCommandEncoder CommandList::encoder() {
   if (compute_) {
     wgpuComputePassEncoderEnd(compute_.get());
@@ -90,6 +96,7 @@ void CommandList::begin_scope(const rhi::LoweredPlan& lowered, std::uint32_t sco
     }
   }
   short_indices_ = false;
+  scope_.clear();
   render_.begin(lowering.begin(encoder(), lowered_scope, clears), lowered_scope.formats);
 }
 
@@ -104,7 +111,7 @@ void CommandList::end_scope() {
 }
 
 void CommandList::viewport(Rect area, float min_depth, float max_depth) {
-  if (!note(rhi::check_depths_rise(owner(), min_depth, max_depth))) {
+  if (!allowed(rhi::check_depths_rise(owner(), min_depth, max_depth))) {
     return;
   }
   wgpuRenderPassEncoderSetViewport(render_.direct(), static_cast<float>(area.x), static_cast<float>(area.y),
@@ -162,7 +169,7 @@ void CommandList::bind_group(std::uint32_t index, const rhi::Group& group, std::
   for (std::size_t i = 0; i < offsets.size(); ++i) {
     bound.offsets.at(i) = offsets[i];  // Faster than the call that `copy` makes, for one or two.
   }
-  if (!given.guests.empty() || !given.usual || deferred_) [[unlikely]] {
+  if (!given.plain || deferred_) [[unlikely]] {
     return bind_unusual_group(index);
   }
   set_group(index, given, given.usual.get(), offsets);
@@ -173,17 +180,42 @@ void CommandList::bind_group(std::uint32_t index, const rhi::Group& group, std::
   for (const Tracked* guest : bound.group->guests) {
     add_guest(*guest);
   }
+  if (bound.group->too_short != nullptr) {
+    allowed(bound.group->refusal, bound.group->too_short);
+  } else if (render_) {
+    add_to_scope(*bound.group);
+  } else {
+    unchecked_ = unchecked_ || !bound.group->storage.empty();
+  }
   deferred_ = deferred_ || !bound.group->usual;
   if (!deferred_) {
     set_group(index, *bound.group, bound.group->usual.get(), {bound.offsets.data(), bound.offset_count});
   }
 }
 
+bool CommandList::add_to_scope(const Group& group) {
+  const rhi::Resource* clashing = scope_.add(group.storage);
+  return clashing == nullptr ||
+         allowed(
+             fail(
+                 ErrorCode::unsupported,
+                 "is bound to a slot that writes it and to one that differs in readonly or writeonly, which WebGPU "
+                 "allows neither in one dispatch nor among the draws of a pass: declare them alike, or use two passes"),
+             clashing);
+}
+
+bool CommandList::check_dispatch_scope() {
+  unchecked_ = false;
+  scope_.clear();
+  return std::ranges::all_of(std::span(groups_.data(), pipeline_->group_count),
+                             [&](const BoundGroup& bound) { return add_to_scope(*bound.group); });
+}
+
 void CommandList::push_constants(const void* bytes) {
+  constants_ = bytes;
   if (!deferred_) {
     set_constants(bytes);
   }
-  std::memcpy(constants_.data(), bytes, pipeline_->constant_bytes);
 }
 
 bool CommandList::settle() {
@@ -195,7 +227,7 @@ bool CommandList::settle() {
   }
   circumstances_.short_strip_indices = pipeline_->strip && short_indices_;
   if (error_ ||
-      !note(pipeline_->under(circumstances_).map([&](const PipelineHandle* found) { set_pipeline(*found); }))) {
+      !allowed(pipeline_->under(circumstances_).map([&](const PipelineHandle* found) { set_pipeline(*found); }))) {
     return false;
   }
   for (std::uint32_t i = 0; i < groups.size(); ++i) {
@@ -204,7 +236,7 @@ bool CommandList::settle() {
               {groups[i].offsets.data(), groups[i].offset_count});
   }
   if (pipeline_->constant_bytes > 0) {
-    set_constants(constants_.data());
+    set_constants(constants_);
   }
   deferred_ = exact || circumstances_.short_strip_indices;
   return true;
@@ -220,14 +252,21 @@ template <class Command>
 
 template <class Command>
 [[gnu::noinline]] void CommandList::settle_and_record(Command command) {
-  if (settle()) {
+  // WebGPU wants the vertices of a draw without instances to be there, and the other way round.
+  if (command.numbers.count != 0 && command.numbers.instances != 0 && settle()) {
     render_.record(command);
   }
 }
 
+template <class Command>
+[[gnu::always_inline]] inline void CommandList::record_draw(const Command& command) {
+  deferred_ || command.numbers.count == 0 || command.numbers.instances == 0 ? settle_and_record(command)
+                                                                            : render_.record(command);
+}
+
 void CommandList::bind_vertices(std::uint32_t stream, rhi::BufferSpot vertices) {
   const Buffer& buffer = native(*vertices.buffer);
-  const command::SetVertices command{buffer.id(), buffer.handle(), vertices.offset, stream};
+  const command::SetVertices command{buffer.id(), buffer.handle(), vertices.offset, pipeline_->stream_places[stream]};
   buffer.is_guest() ? record_with_guest(buffer, command) : render_.record(command);
 }
 
@@ -240,13 +279,9 @@ void CommandList::bind_indices(rhi::BufferSpot indices, IndexType type) {
   buffer.is_guest() ? record_with_guest(buffer, command) : render_.record(command);
 }
 
-void CommandList::draw(const IndirectDraw& arguments) {
-  deferred_ ? settle_and_record(command::Draw{arguments}) : render_.record(command::Draw{arguments});
-}
+void CommandList::draw(const IndirectDraw& arguments) { record_draw(command::Draw{arguments}); }
 
-void CommandList::draw_indexed(const IndirectIndexedDraw& arguments) {
-  deferred_ ? settle_and_record(command::DrawIndexed{arguments}) : render_.record(command::DrawIndexed{arguments});
-}
+void CommandList::draw_indexed(const IndirectIndexedDraw& arguments) { record_draw(command::DrawIndexed{arguments}); }
 
 void CommandList::draw_mesh(Extent /*groups*/) { note(fail(ErrorCode::unsupported, "WebGPU has no mesh shaders")); }
 
@@ -260,13 +295,13 @@ void CommandList::draw_indirect(rhi::DrawKind kind, rhi::BufferSpot records, std
 }
 
 void CommandList::dispatch(Extent groups) {
-  if (ready()) {
+  if (ready_to_dispatch()) {
     wgpuComputePassEncoderDispatchWorkgroups(compute_.get(), groups.width, groups.height, groups.depth);
   }
 }
 
 void CommandList::dispatch_indirect(rhi::BufferSpot groups) {
-  if (ready()) {
+  if (ready_to_dispatch()) {
     wgpuComputePassEncoderDispatchWorkgroupsIndirect(compute_.get(), handle_of(*groups.buffer), groups.offset);
   }
 }
@@ -280,19 +315,25 @@ void CommandList::copy_buffer(rhi::BufferSpot from, rhi::BufferSpot to, std::uin
 void CommandList::copy_image(const rhi::ImageRegion& from, const rhi::ImageRegion& to) {
   use(native(*from.image));
   use(native(*to.image));
-  Transfers(device_of(*this), encoder()).copy(from, to);
+  if (allowed(check_copied(from), from.image) && allowed(check_copied(to), to.image)) {
+    Transfers(device_of(*this), encoder()).copy(from, to);
+  }
 }
 
 void CommandList::copy_to_image(rhi::BufferSpot from, std::uint32_t row_bytes, const rhi::ImageRegion& to) {
   use(native(*from.buffer));
   use(native(*to.image));
-  note(Transfers(device_of(*this), encoder()).copy(from, row_bytes, to));
+  if (allowed(check_uploaded(to), to.image)) {
+    Transfers(device_of(*this), encoder()).copy(from, row_bytes, to);
+  }
 }
 
 void CommandList::copy_to_buffer(const rhi::ImageRegion& from, rhi::BufferSpot to, std::uint32_t row_bytes) {
   use(native(*from.image));
   use(native(*to.buffer));
-  note(Transfers(device_of(*this), encoder()).copy(from, to, row_bytes));
+  if (allowed(check_read_back(from), from.image)) {
+    note(Transfers(device_of(*this), encoder()).copy(from, to, row_bytes));
+  }
 }
 
 void CommandList::clear_buffer(const rhi::Buffer& buffer, std::uint32_t value) {

@@ -83,8 +83,13 @@ class CommandList final : public rhi::CommandList {
 
   /// Makes sure that the pass has all that is bound. False if the command must be dropped.
   bool ready() { return !deferred_ || settle(); }
+  bool ready_to_dispatch() { return (!unchecked_ || check_dispatch_scope()) && ready(); }
+  bool check_dispatch_scope();
+  bool add_to_scope(const Group& group);
   template <class Command>
   void record_with_guest(const Buffer& guest, Command command);
+  template <class Command>
+  void record_draw(const Command& command);
   template <class Command>
   void settle_and_record(Command command);
   bool settle();
@@ -99,6 +104,8 @@ class CommandList final : public rhi::CommandList {
   void add_guest(const Tracked& guest);
   /// Keeps the first error for `end`.
   bool note(Status status);
+  /// The same for a command that WebGPU cannot do. A message `about` a resource follows its name.
+  bool allowed(const Status& status, const rhi::Resource* about = nullptr);
 
   Owned<WGPUCommandEncoder> encoder_;
   RenderPass render_;
@@ -110,11 +117,13 @@ class CommandList final : public rhi::CommandList {
 
   const Pipeline* pipeline_ = nullptr;
   std::array<BoundGroup, shader::max_groups> groups_{};
-  std::array<std::byte, max_push_constant_bytes> constants_{};
+  const void* constants_ = nullptr;
   bool short_indices_ = false;
   /// The pass does not have the pipeline's usual form with all that is bound, so each draw or dispatch sets it all.
   bool deferred_ = false;
   Circumstances circumstances_;
+  UsageScope scope_;
+  bool unchecked_ = false;  ///< The groups of the next dispatch may clash.
 
   const Timestamps* timestamps_ = nullptr;
   std::vector<Slice> written_times_;

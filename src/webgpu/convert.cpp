@@ -10,7 +10,7 @@ namespace {
 struct FormatNames {
   Format format;
   WGPUTextureFormat texture;
-  std::optional<WGPUVertexFormat> vertex{};
+  std::optional<WGPUVertexFormat> vertex{};  ///< A word for those that the shader unpacks: see `PackedInputs`.
 };
 
 constexpr FormatNames formats[] = {
@@ -28,7 +28,7 @@ constexpr FormatNames formats[] = {
     {Format::rgba8_uint, WGPUTextureFormat_RGBA8Uint, WGPUVertexFormat_Uint8x4},
     {Format::rgba8_sint, WGPUTextureFormat_RGBA8Sint, WGPUVertexFormat_Sint8x4},
     {Format::rgba8_srgb, WGPUTextureFormat_RGBA8UnormSrgb},
-    {Format::bgra8_unorm, WGPUTextureFormat_BGRA8Unorm, WGPUVertexFormat_Unorm8x4BGRA},
+    {Format::bgra8_unorm, WGPUTextureFormat_BGRA8Unorm, WGPUVertexFormat_Uint32},
     {Format::bgra8_srgb, WGPUTextureFormat_BGRA8UnormSrgb},
     {Format::r16_unorm, WGPUTextureFormat_Undefined, WGPUVertexFormat_Unorm16},
     {Format::r16_snorm, WGPUTextureFormat_Undefined, WGPUVertexFormat_Snorm16},
@@ -57,7 +57,7 @@ constexpr FormatNames formats[] = {
     {Format::rgba32_uint, WGPUTextureFormat_RGBA32Uint, WGPUVertexFormat_Uint32x4},
     {Format::rgba32_sint, WGPUTextureFormat_RGBA32Sint, WGPUVertexFormat_Sint32x4},
     {Format::rgba32_float, WGPUTextureFormat_RGBA32Float, WGPUVertexFormat_Float32x4},
-    {Format::rgb10a2_unorm, WGPUTextureFormat_RGB10A2Unorm, WGPUVertexFormat_Unorm10_10_10_2},
+    {Format::rgb10a2_unorm, WGPUTextureFormat_RGB10A2Unorm, WGPUVertexFormat_Uint32},
     {Format::rg11b10_float, WGPUTextureFormat_RG11B10Ufloat},
     {Format::rgb9e5_float, WGPUTextureFormat_RGB9E5Ufloat},
     {Format::d16_unorm, WGPUTextureFormat_Depth16Unorm},

@@ -60,6 +60,15 @@ Result<Owned<WGPUAdapter>> select_adapter(WGPUInstance instance, const std::stri
   return fail(ErrorCode::no_device, "no WebGPU adapter serves{}", adapters.empty() ? ": there is none" : reasons);
 }
 
+/// The answer to a probe is kept, so a lack of memory or a lost device must not count as a refusal.
+template <class Object>
+bool is_taken(const Result<Object>& made) {
+  return made || made.error().code != ErrorCode::unsupported;
+}
+
+/// Whether each channel has 32 bits.
+bool is_wide(const FormatInfo& texel) { return texel.block_size == 1 && texel.block_bytes == 4 * texel.channels; }
+
 }  // namespace
 
 Device::~Device() {
@@ -175,12 +184,8 @@ FormatSupport Device::probe(Format format) const {
                                            .format = to_webgpu(format),
                                            .mipLevelCount = 1,
                                            .sampleCount = samples};
-    if (descriptor.format == WGPUTextureFormat_Undefined) {
-      return false;
-    }
-    // The answer is kept, so a lack of memory or a lost device must not count as a refusal.
-    const auto made = create([&] { return wgpuDeviceCreateTexture(handle(), &descriptor); });
-    return made || made.error().code != ErrorCode::unsupported;
+    return descriptor.format != WGPUTextureFormat_Undefined &&
+           is_taken(create([&] { return wgpuDeviceCreateTexture(handle(), &descriptor); }));
   };
   const Usage target = texel.depth ? Usage::depth : Usage::color;
   for (const Usage usage : {Usage::sampled | Usage::copy_src | Usage::copy_dst, Usage::storage, target}) {
@@ -190,13 +195,35 @@ FormatSupport Device::probe(Format format) const {
     support.samples |= samples == 1 || works(target, samples) ? samples : 0;
   }
   const bool smooth = texel.scalar == Scalar::floating && !texel.depth;
-  const bool wide = texel.block_size == 1 && texel.block_bytes == 4 * texel.channels;
-  const auto has = [&](WGPUFeatureName feature) { return wgpuDeviceHasFeature(handle(), feature) != 0; };
-  support.filterable =
-      any(support.usage, Usage::sampled) && smooth && (!wide || has(WGPUFeatureName_Float32Filterable));
-  support.blendable = any(support.usage, Usage::color) && smooth && (!wide || has(WGPUFeatureName_Float32Blendable));
+  support.filterable = any(support.usage, Usage::sampled) && smooth &&
+                       (!is_wide(texel) || wgpuDeviceHasFeature(handle(), WGPUFeatureName_Float32Filterable) != 0);
+  // WebGPU's table lets the other targets of floats be blended on every device.
+  const bool optional = is_wide(texel) || texel.name.ends_with("snorm") || texel.name.ends_with("16_unorm");
+  support.blendable = any(support.usage, Usage::color) && smooth && (!optional || probe_blending(format));
   return support;
 }
+
+bool Device::probe_blending(Format format) const {
+  const WGPUShaderSourceWGSL code{{.sType = WGPUSType_ShaderSourceWGSL},
+                                  to_webgpu("@vertex fn v() -> @builtin(position) vec4f { return vec4f(); }"
+                                            "@fragment fn f() -> @location(0) vec4f { return vec4f(); }")};
+  const WGPUShaderModuleDescriptor source{.nextInChain = &code.chain};
+  const WGPUBlendComponent sum{WGPUBlendOperation_Add, WGPUBlendFactor_One, WGPUBlendFactor_One};
+  const WGPUBlendState blend{sum, sum};
+  const WGPUColorTargetState target{.format = to_webgpu(format), .blend = &blend, .writeMask = WGPUColorWriteMask_All};
+  return is_taken(create([&] {
+    const Owned<WGPUShaderModule> module(wgpuDeviceCreateShaderModule(handle(), &source));
+    const WGPUFragmentState fragment{
+        .module = module.get(), .entryPoint = to_webgpu("f"), .targetCount = 1, .targets = &target};
+    const WGPURenderPipelineDescriptor descriptor{.vertex = {.module = module.get(), .entryPoint = to_webgpu("v")},
+                                                  .primitive = {.topology = WGPUPrimitiveTopology_TriangleList},
+                                                  .multisample = {.count = 1, .mask = ~0U},
+                                                  .fragment = &fragment};
+    return wgpuDeviceCreateRenderPipeline(handle(), &descriptor);
+  }));
+}
+
+bool Device::resolves(Format format) const { return extensions_.adapter_formats || !is_wide(weft::info(format)); }
 
 void Device::lose(Health how) const {
   Health before = Health::alive;

@@ -60,6 +60,8 @@ class Device final : public rhi::Device {
   [[nodiscard]] WGPUDevice handle() const { return device_.get(); }
   [[nodiscard]] WGPUQueue queue() const { return queue_.get(); }
   [[nodiscard]] const WGPULimits& limits() const { return limits_; }
+  /// Whether a multisampled target of this format, which holds floats, can be resolved.
+  [[nodiscard]] bool resolves(Format format) const;
 
   /// Runs `calls`, and gives the first error that they raise. `invalid` is the code for what validation refuses.
   template <class Calls>
@@ -103,6 +105,7 @@ class Device final : public rhi::Device {
   Status request_device();
   void describe(const GpuOptions& options);
   [[nodiscard]] FormatSupport probe(Format format) const;
+  [[nodiscard]] bool probe_blending(Format format) const;
   Status failed(Error error) const;
   /// Asks WebGPU for a cheap object, which a lost device refuses.
   void look_for_loss(Health cause) const;

@@ -66,6 +66,7 @@ Enabled enabled(WGPUDevice device) {
   WGPULimits limits{.nextInChain = &native.chain};
   wgpuDeviceGetLimits(device, &limits);
   return {.push_constant_bytes = has(WGPUNativeFeature_PushConstants) ? native.maxPushConstantSize : 0,
+          .adapter_formats = has(WGPUNativeFeature_TextureAdapterSpecificFormatFeatures),
           .wireframe = has(WGPUNativeFeature_PolygonModeLine),
           .indirect_count = has(WGPUNativeFeature_MultiDrawIndirectCount),
           .timestamps = has(WGPUFeatureName_TimestampQuery) && has(WGPUNativeFeature_TimestampQueryInsideEncoders) &&

@@ -14,6 +14,7 @@ namespace weft::webgpu::extensions {
 /// Which extensions a device has turned on.
 struct Enabled {
   std::uint32_t push_constant_bytes = 0;
+  bool adapter_formats = false;  ///< Formats can do what they can on the adapter, beyond WebGPU's tables.
   bool wireframe = false;
   bool indirect_count = false;
   bool timestamps = false;  ///< Between commands, and not only around passes.

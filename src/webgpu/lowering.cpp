@@ -59,10 +59,44 @@ class Attachments {
   WGPURenderPassDepthStencilAttachment depth_{};
 };
 
-Result<const View*> view_of(rhi::Resource* image, Range range) {
-  if (range.layer_count > 1) {
-    return fail(ErrorCode::unsupported, "WebGPU cannot draw to several layers at once: see Features::layered_targets");
+/// What WebGPU counts for a sample of a colour target, after `bytes` for the targets before it.
+std::uint32_t add_sample_bytes(std::uint32_t bytes, const FormatInfo& texel) {
+  const bool packed = texel.name.starts_with("rgb10") || texel.name.starts_with("rg11");
+  const bool expanded = texel.block_bytes == 4 && texel.channels > 2 && texel.scalar == Scalar::floating;
+  return align_up(bytes, packed ? 4U : texel.block_bytes / texel.channels) + (expanded ? 8U : texel.block_bytes);
+}
+
+Status check_targets(const Device& device, const Structure& frame, std::span<const Attachment> attachments) {
+  const WGPULimits& most = device.limits();
+  std::uint32_t colors = 0;
+  std::uint32_t bytes = 0;
+  for (const Attachment& attachment : attachments) {
+    const Format format = frame.resources[attachment.resource].shape.format;
+    const auto refuse = [&](std::string_view why) {
+      return rhi::in_attachment(make_error(ErrorCode::unsupported, "WebGPU cannot draw to '{}' {}",
+                                           frame.resource_name(attachment.resource), why),
+                                frame, attachment, attachment.resource);
+    };
+    if (attachment.range.layer_count > 1) {
+      return refuse("in several layers at once: see Features::layered_targets");
+    }
+    WEFT_TRY(rhi::check_averaged(device, frame, attachment));
+    if (attachment.resolve != no_index && !device.resolves(format)) {
+      return refuse(fmt::format("and resolve it, since it is {}", info(format).name));
+    }
+    if (!info(format).depth) {
+      bytes = add_sample_bytes(bytes, info(format));
+      if (++colors > most.maxColorAttachments || bytes > most.maxColorAttachmentBytesPerSample) {
+        return refuse(
+            fmt::format("too: that makes {} colour targets and {} bytes a sample, and the device has {} and {}", colors,
+                        bytes, most.maxColorAttachments, most.maxColorAttachmentBytesPerSample));
+      }
+    }
   }
+  return {};
+}
+
+Result<const View*> view_of(rhi::Resource* image, Range range) {
   return rhi::target_view(*image, range).map([](const rhi::View* view) { return static_cast<const View*>(view); });
 }
 
@@ -86,6 +120,9 @@ Status Lowering::lower(const Structure& frame, const Plan& plan, std::span<rhi::
   if (resources.empty()) {
     return {};
   }
+  for (const RenderScope& scope : plan.scopes) {
+    WEFT_TRY(check_targets(device_of(*this), frame, scope.attachments.of(plan.attachments)));
+  }
   for (const Attachment& attachment : plan.attachments) {
     const FormatInfo& texel = info(frame.resources[attachment.resource].shape.format);
     Target target{.texel = &texel,
@@ -94,7 +131,6 @@ Status Lowering::lower(const Structure& frame, const Plan& plan, std::span<rhi::
                   .read_only = attachment.layout == Layout::read_only};
     WEFT_TRY_SET(target.view, view_of(resources[attachment.resource], attachment.range));
     if (attachment.resolve != no_index) {
-      WEFT_TRY(rhi::check_averaged(owner(), frame, attachment));
       WEFT_TRY_SET(target.resolve, view_of(resources[attachment.resolve], attachment.resolve_range));
     }
     targets_.push_back(target);

@@ -63,16 +63,43 @@ WGPUPrimitiveState primitive(const PipelineDesc& desc, bool short_indices) {
           .unclippedDepth = desc.depth.clamp};
 }
 
+using StreamPlaces = std::array<std::uint8_t, max_vertex_streams>;
+
+StreamPlaces places_of(std::span<const rhi::VertexInput> inputs) {
+  StreamPlaces places{};
+  std::uint8_t next = 0;
+  for (const bool read : {true, false}) {
+    for (std::uint32_t stream = 0; stream < max_vertex_streams; ++stream) {
+      if ((std::ranges::count(inputs, stream, &rhi::VertexInput::stream) != 0) == read) {
+        places.at(stream) = next++;
+      }
+    }
+  }
+  return places;
+}
+
+Chores chores_of(const Pipeline::State& state) {
+  Chores chores{.cuts_out = state.desc.alpha_to_coverage && state.variant.samples == 1};
+  for (const rhi::VertexInput& input : state.inputs) {
+    if (is_packed_input(input.format)) {
+      chores.packed[input.location] = input.format;
+    }
+  }
+  return chores;
+}
+
 /// The arrays that a render pipeline's descriptor points to.
 struct Arrays {
   Arrays(const shader::Program& source, const Pipeline::State& state) {
     for (const rhi::VertexInput& input : state.inputs) {
       attributes.at(input.stream).push_back({*vertex_format(input.format), input.offset, input.location});
     }
-    for (const VertexStream& stream : state.desc.streams) {
-      const std::vector<WGPUVertexAttribute>& own = attributes.at(streams.size());
-      streams.push_back({stream.per_instance ? WGPUVertexStepMode_Instance : WGPUVertexStepMode_Vertex, stream.stride,
-                         own.size(), own.data()});
+    const StreamPlaces places = places_of(state.inputs);
+    streams.resize(state.desc.streams.size());
+    for (std::size_t i = 0; i < streams.size(); ++i) {
+      const VertexStream& stream = state.desc.streams[i];
+      streams.at(places.at(i)) = {stream.per_instance ? WGPUVertexStepMode_Instance : WGPUVertexStepMode_Vertex,
+                                  stream.stride, attributes.at(i).size(), attributes.at(i).data()};
     }
     for (const Format format : state.variant.color) {
       if (format == Format::undefined) {
@@ -141,6 +168,7 @@ Pipeline::Pipeline(const Program& program, std::optional<State> state)
       constant_bytes(program.source.constants.bytes),
       constant_stages(static_cast<std::uint32_t>(to_webgpu(program.source.constants.stages))),
       strip(state && rhi::is_strip(state->desc.topology)),
+      stream_places(state ? places_of(state->inputs) : StreamPlaces{}),
       program_(program),
       state_(std::move(state)) {}
 
@@ -152,7 +180,7 @@ Result<std::unique_ptr<rhi::Pipeline>> Pipeline::create(const Program& program, 
 
 Result<PipelineHandle> Pipeline::build(const Circumstances& circumstances) const {
   const Device& device = device_of(*this);
-  WEFT_TRY_SET(const Form* form, program_.form(circumstances.fits));
+  WEFT_TRY_SET(const Form* form, program_.form(circumstances.fits, state_ ? chores_of(*state_) : Chores{}));
   PipelineHandle built;
   if (state_) {
     WEFT_TRY_SET(built.render,

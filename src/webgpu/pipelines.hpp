@@ -42,6 +42,9 @@ class Pipeline final : public rhi::Pipeline {
   const std::uint32_t constant_bytes;
   const std::uint32_t constant_stages;
   const bool strip;
+  /// Where each vertex stream is bound. wgpu hands the driver only those that the shader reads, but binds each at its
+  /// own number, so the others come last.
+  const std::array<std::uint8_t, max_vertex_streams> stream_places;
 
  private:
   [[nodiscard]] Result<PipelineHandle> build(const Circumstances& circumstances) const;

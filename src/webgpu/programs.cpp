@@ -33,8 +33,8 @@ Fits usual_fits(const shader::Program& program) {
 
 /// WebGPU rounds a block up to its alignment, and counts one element of an unsized array.
 std::uint64_t least_bytes(const Program& program, const shader::Slot& slot) {
-  const std::uint64_t bytes = std::uint64_t{slot.bytes} + program.tail(slot).stride;
-  return slot.bytes == 0 ? bytes : align_up(bytes, block_padding);
+  const Block block = program.block(slot);
+  return align_up(std::uint64_t{slot.bytes} + block.stride, block.alignment);
 }
 
 /// How much of a buffer is bound. It is less than `least_bytes` only if the buffer has no more.
@@ -46,11 +46,22 @@ std::uint64_t bound_bytes(const Program& program, const shader::Slot& slot, cons
   return std::max({align_up(bound.bytes, 4), std::min(least_bytes(program, slot), room) / 4 * 4, std::uint64_t{4}});
 }
 
+Status check_size(const Program& program, const shader::Slot& slot, const rhi::Descriptor& bound) {
+  const std::uint64_t least = least_bytes(program, slot);
+  if (bound.buffer == nullptr || bound_bytes(program, slot, bound) >= least) {
+    return {};
+  }
+  return fail(ErrorCode::unsupported,
+              "has {} bytes, and WebGPU wants {} for slot '{}': its block with one element of an unsized array, "
+              "rounded up to its alignment",
+              bound.bytes, least, slot.names[0]);
+}
+
 Fit exact_fit(const Program& program, const shader::Slot& slot, const rhi::Descriptor& bound) {
   Fit fit;
-  if (const Tail tail = program.tail(slot); tail.counted && tail.stride != 0) {
-    const std::uint64_t length = (bound.bytes - slot.bytes) / tail.stride;
-    if (length != (bound_bytes(program, slot, bound) - slot.bytes) / tail.stride) {
+  if (const Block block = program.block(slot); block.counted && block.stride != 0) {
+    const std::uint64_t length = (bound.bytes - slot.bytes) / block.stride;
+    if (length != (bound_bytes(program, slot, bound) - slot.bytes) / block.stride) {
       fit.length = static_cast<std::uint8_t>(length);
     }
   }
@@ -78,6 +89,23 @@ const Tracked* resource_of(const rhi::Descriptor& bound) {
   return static_cast<const Buffer*>(bound.buffer);
 }
 
+std::vector<StorageUse> storage_uses(const shader::Program& program, Slots slots,
+                                     std::span<const rhi::Descriptor> descriptors) {
+  std::vector<StorageUse> uses;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    const shader::Slot& slot = *slots[i];
+    const rhi::Buffer* buffer = descriptors[i].buffer;
+    if (slot.kind == SlotKind::storage_image) {
+      const auto& view = static_cast<const View&>(*descriptors[i].view);
+      uses.push_back({&view.image(), view.desc().range, slot.reads || !slot.writes, slot.writes});
+    } else if (slot.kind == SlotKind::storage_buffer && buffer->desc().host != rhi::Host::upload) {
+      uses.push_back({.resource = buffer, .writes = slot.writes});
+    }
+  }
+  const bool alone = program.modules[0].stage == shader::Stages::compute && program.group_count == 1;
+  return alone && UsageScope().add(uses) == nullptr ? std::vector<StorageUse>() : uses;
+}
+
 WGPUTextureSampleType sample_type(const shader::Slot& slot, Fit fit) {
   if (slot.scalar != Scalar::floating) {
     return slot.scalar == Scalar::signed_integer ? WGPUTextureSampleType_Sint : WGPUTextureSampleType_Uint;
@@ -88,8 +116,8 @@ WGPUTextureSampleType sample_type(const shader::Slot& slot, Fit fit) {
   return slot.filtered && !fit.unfilterable ? WGPUTextureSampleType_Float : WGPUTextureSampleType_UnfilterableFloat;
 }
 
-void add_layout_entries(std::vector<WGPUBindGroupLayoutEntry>& entries, const shader::Slot& slot, std::uint32_t binding,
-                        Fit fit) {
+void add_layout_entries(std::vector<WGPUBindGroupLayoutEntry>& entries, const Program& program,
+                        const shader::Slot& slot, std::uint32_t binding, Fit fit) {
   WGPUBindGroupLayoutEntry entry{.binding = binding, .visibility = to_webgpu(slot.stages)};
   const WGPUSamplerBindingLayout sampler{.type = slot.comparison     ? WGPUSamplerBindingType_Comparison
                                                  : fit.non_filtering ? WGPUSamplerBindingType_NonFiltering
@@ -107,7 +135,7 @@ void add_layout_entries(std::vector<WGPUBindGroupLayoutEntry>& entries, const sh
                             : slot.writes     ? WGPUBufferBindingType_Storage
                                               : WGPUBufferBindingType_ReadOnlyStorage,
                     .hasDynamicOffset = slot.dynamic,
-                    .minBindingSize = !slot.unsized && slot.bytes % block_padding == 0 ? slot.bytes : 0};
+                    .minBindingSize = least_bytes(program, slot)};
   } else {
     entry.texture = {
         .sampleType = sample_type(slot, fit), .viewDimension = to_webgpu(slot.view), .multisampled = slot.multisampled};
@@ -118,19 +146,22 @@ void add_layout_entries(std::vector<WGPUBindGroupLayoutEntry>& entries, const sh
   }
 }
 
-Result<Owned<WGPUBindGroupLayout>> create_layout(const Device& device, Slots slots, std::span<const Fit> fits) {
+Result<Owned<WGPUBindGroupLayout>> create_layout(const Program& program, Slots slots, std::span<const Fit> fits) {
+  const Device& device = device_of(program);
   std::vector<WGPUBindGroupLayoutEntry> entries;
   for (std::uint32_t i = 0; i < slots.size(); ++i) {
-    add_layout_entries(entries, *slots[i], i, fits[i]);
+    add_layout_entries(entries, program, *slots[i], i, fits[i]);
   }
   const WGPUBindGroupLayoutDescriptor descriptor{.entryCount = entries.size(), .entries = entries.data()};
   return device.create([&] { return wgpuDeviceCreateBindGroupLayout(device.handle(), &descriptor); });
 }
 
-Result<Form> create_form(const Device& device, const shader::Program& source, const Fits& fits) {
+Result<Form> create_form(const Program& program, const Fits& fits, const Chores& chores) {
+  const Device& device = device_of(program);
+  const shader::Program& source = program.source;
   Form form;
-  for (const shader::Module& module : source.modules) {
-    WEFT_TRY_SET(const shader::Words words, adapt(module, source, fits));
+  WEFT_TRY_SET(const std::vector<shader::Words> modules, adapt(source, fits, chores));
+  for (const shader::Words& words : modules) {
     const WGPUShaderSourceSPIRV code{{.sType = WGPUSType_ShaderSourceSPIRV}, count_of(words), words.data()};
     const WGPUShaderModuleDescriptor descriptor{.nextInChain = &code.chain};
     WEFT_TRY_SET(form.modules.emplace_back(),
@@ -140,7 +171,7 @@ Result<Form> create_form(const Device& device, const shader::Program& source, co
   std::span<const Fit> rest = fits;
   for (std::uint32_t group = 0; group < source.group_count; ++group) {
     const auto slots = rhi::element_slots(source, group);
-    WEFT_TRY_SET(form.groups.emplace_back(), create_layout(device, slots, rest));
+    WEFT_TRY_SET(form.groups.emplace_back(), create_layout(program, slots, rest));
     groups.push_back(form.groups.back().get());
     rest = rest.subspan(slots.size());
   }
@@ -171,12 +202,12 @@ void add_entries(std::vector<WGPUBindGroupEntry>& entries, const Program& progra
 
 }  // namespace
 
-Result<const Form*> Program::form(const Fits& fits) const {
+Result<const Form*> Program::form(const Fits& fits, const Chores& chores) const {
   const std::lock_guard lock(mutex_);
-  auto found = forms_.find(fits);
+  auto found = forms_.find({fits, chores});
   if (found == forms_.end()) {
-    WEFT_TRY_SET(Form made, create_form(device_of(*this), source, fits.empty() ? usual_fits(source) : fits));
-    found = forms_.emplace(fits, std::move(made)).first;
+    WEFT_TRY_SET(Form made, create_form(*this, fits.empty() ? usual_fits(source) : fits, chores));
+    found = forms_.emplace(std::pair(fits, chores), std::move(made)).first;
   }
   return &found->second;
 }
@@ -191,13 +222,16 @@ Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& pro
                                                          std::span<const rhi::Descriptor> descriptors) {
   const auto& own = static_cast<const Program&>(program);
   const auto slots = rhi::element_slots(own.source, index);
-  WEFT_TRY(rhi::check_written_buffers(*this, slots, descriptors));
   const Fits usual = usual_fits(slots);
   auto group = std::make_unique<Group>(*this);
   std::vector<WGPUBindGroupEntry> entries;
   bool fits_usual = true;
   for (std::uint32_t i = 0; i < slots.size(); ++i) {
     const shader::Slot& slot = *slots[i];
+    if (group->refusal = check_size(own, slot, descriptors[i]); !group->refusal) {
+      group->too_short = &native(*descriptors[i].buffer);
+      return group;
+    }
     add_entries(entries, own, slot, i, descriptors[i]);
     if (const Tracked* resource = resource_of(descriptors[i]); resource != nullptr && resource->is_guest()) {
       group->guests.push_back(resource);
@@ -215,9 +249,11 @@ Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& pro
     WEFT_TRY_SET(group->usual, make(form->groups[index].get()));
   }
   if (group->fits != usual) {
-    WEFT_TRY_SET(const Owned<WGPUBindGroupLayout> layout, create_layout(*this, slots, group->fits));
+    WEFT_TRY_SET(const Owned<WGPUBindGroupLayout> layout, create_layout(own, slots, group->fits));
     WEFT_TRY_SET(group->exact, make(layout.get()));
   }
+  group->storage = storage_uses(own.source, slots, descriptors);
+  group->plain = group->usual && group->guests.empty() && group->storage.empty();
   return group;
 }
 

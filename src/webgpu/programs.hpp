@@ -6,12 +6,13 @@
 
 #include "webgpu/resources.hpp"
 #include "webgpu/spirv.hpp"
+#include "webgpu/usage_scope.hpp"
 
 // A program is built for the usual `Fits`, and again when it meets a group that has others.
 
 namespace weft::webgpu {
 
-/// A program's modules and layouts for one set of fits.
+/// A program's modules and layouts for one set of fits and chores.
 struct Form {
   std::vector<Owned<WGPUShaderModule>> modules;
   std::vector<Owned<WGPUBindGroupLayout>> groups;
@@ -24,23 +25,23 @@ class Program final : public rhi::Program {
       : rhi::Program(device),
         source(program),
         counts_layers(webgpu::counts_layers(program)),
-        tails_(tails_of(program)) {}
+        blocks_(blocks_of(program)) {}
 
   /// With no fits, the usual form. Any thread may ask.
-  Result<const Form*> form(const Fits& fits) const;
+  Result<const Form*> form(const Fits& fits, const Chores& chores = {}) const;
 
   /// Of one of `source`'s slots.
-  [[nodiscard]] Tail tail(const shader::Slot& slot) const {
-    return tails_[static_cast<std::size_t>(&slot - source.slots.data())];
+  [[nodiscard]] Block block(const shader::Slot& slot) const {
+    return blocks_[static_cast<std::size_t>(&slot - source.slots.data())];
   }
 
   const shader::Program& source;
   const bool counts_layers;
 
  private:
-  std::vector<Tail> tails_;
+  std::vector<Block> blocks_;
   mutable std::mutex mutex_;
-  mutable std::map<Fits, Form> forms_;
+  mutable std::map<std::pair<Fits, Chores>, Form> forms_;
 };
 
 struct Group final : rhi::Group {
@@ -52,6 +53,13 @@ struct Group final : rhi::Group {
   Owned<WGPUBindGroup> exact;
   Fits fits;
   std::vector<const Tracked*> guests;  ///< What in it is the user's own.
+  /// Empty unless they can clash: with each other, with another group's or with another draw's.
+  std::vector<StorageUse> storage;
+  /// A buffer that is too short for its slot, and how that is refused. The group then has no handles.
+  const Buffer* too_short = nullptr;
+  Status refusal;
+  /// Binding it takes nothing but `usual`.
+  bool plain = false;
 };
 
 }  // namespace weft::webgpu

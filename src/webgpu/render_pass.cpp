@@ -30,7 +30,8 @@ void RenderPass::begin(WGPURenderPassEncoder pass, const Variant& targets) {
     --past_->rest;
     return;
   }
-  same_ = std::exchange(past_->targets, targets) == targets;
+  same_ = past_->targets == targets;
+  past_->targets = targets;
   next_ = past_->commands.data();
   limit_ = next_ + (std::max(past_->commands.size(), most_words) - most_words);
 }
@@ -96,7 +97,7 @@ Owned<WGPURenderBundle> RenderPass::make_bundle() const {
       .depthStencilFormat = to_webgpu(targets.depth),
       .sampleCount = targets.samples,
       .depthReadOnly = targets.depth_read_only,
-      .stencilReadOnly = targets.depth_read_only};
+      .stencilReadOnly = targets.depth_read_only || !info(targets.depth).stencil};
   const Owned<WGPURenderBundleEncoder> encoder(wgpuDeviceCreateRenderBundleEncoder(device_->handle(), &descriptor));
   play({.bundle = encoder.get()});
   // On a lost device the commands go to the pass instead, whose list reports the loss.

@@ -7,7 +7,7 @@
 
 namespace weft::webgpu {
 
-/// WebGPU rounds a block's size up to its alignment, which is at most this, and wants that much bound.
+/// WebGPU rounds a block's size up to its alignment, and wants that much bound. Only doubles need more than this.
 inline constexpr std::uint32_t block_padding = 16;
 
 /// WebGPU also wants one element of an unsized array bound, where the user may have none. So a storage buffer has at

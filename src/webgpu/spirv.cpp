@@ -1,7 +1,9 @@
 #include "webgpu/spirv.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
+#include <numeric>
 #include <unordered_set>
 
 #include "base/failure.hpp"
@@ -9,7 +11,6 @@
 #include "shader/names.hpp"
 #include "shader/reflect.hpp"
 #include "shader/specialise.hpp"
-#include "webgpu/varyings.hpp"
 
 namespace weft::webgpu {
 namespace {
@@ -284,6 +285,39 @@ void simplify(Binary& binary) {
   }
 }
 
+/// By WebGPU's rules, in which nothing is rounded up to 16.
+std::uint32_t alignment_of(const Binary& binary, const Instruction& type) {
+  const auto of = [&](Id part) { return alignment_of(binary, binary.definition(part)); };
+  switch (type.op) {
+    case spv::OpTypeInt:
+    case spv::OpTypeFloat: return type.operands[0] / 8;
+    case spv::OpTypeVector: return of(type.operands[0]) * std::bit_ceil(type.operands[1]);
+    case spv::OpTypeMatrix:
+    case spv::OpTypeArray:
+    case spv::OpTypeRuntimeArray: return of(type.operands[0]);
+    case spv::OpTypeStruct:
+      return std::accumulate(type.operands.begin(), type.operands.end(), 1U,
+                             [&](std::uint32_t most, Id member) { return std::max(most, of(member)); });
+    default: return 1;
+  }
+}
+
+Result<shader::Words> adapt_module(const shader::Module& module, const shader::Program& program, const Fits& fits,
+                                   const PackedInputs& packed) {
+  WEFT_TRY_SET(Binary binary, Binary::parse(module.spirv));
+  WEFT_TRY(check_atomics(binary));
+  const bool gives_length = std::ranges::any_of(fits, [](Fit fit) { return fit.length.has_value(); });
+  if (renumber(binary, program) || measures_arrays(binary) || gives_length) {
+    WEFT_TRY_SET(binary, flatten(binary));
+    WEFT_TRY(reshape(binary, program, fits));
+  }
+  WEFT_TRY_SET(binary, Binary::parse(binary.words()));
+  remove_unused_globals(binary);
+  split_varyings(binary, module.stage, packed);
+  simplify(binary);
+  return binary.words();
+}
+
 }  // namespace
 
 bool is_storage(const shader::Slot& slot) {
@@ -309,46 +343,53 @@ bool counts_layers(const shader::Program& program) {
          });
 }
 
-std::vector<Tail> tails_of(const shader::Program& program) {
-  std::vector<Tail> tails(program.slots.size());
-  const auto tail_of = [&](const Binary& binary, const Instruction& variable) -> Tail* {
-    const auto slot = std::ranges::find(program.slots, place_of(binary, variable), [](const shader::Slot& each) {
-      return std::optional(Place(each.group, each.binding));
-    });
-    return slot != program.slots.end() && slot->unsized ? &tails[static_cast<std::size_t>(slot - program.slots.begin())]
-                                                        : nullptr;
+std::vector<Block> blocks_of(const shader::Program& program) {
+  std::vector<Block> blocks(program.slots.size());
+  const auto is_buffer = [](const shader::Slot& slot) {
+    return slot.kind == SlotKind::uniform_buffer || slot.kind == SlotKind::storage_buffer;
   };
   const auto look_into = [&](const Binary& binary) {
     for (const Instruction& instruction : binary.instructions()) {
       const bool counts = instruction.op == spv::OpArrayLength;
       const Instruction& variable = counts ? source_of(binary, instruction) : instruction;
-      if (Tail* tail = tail_of(binary, variable)) {
-        const Id array = binary.element_type(variable).operands.back();
-        *tail = {binary.decoration(array, spv::DecorationArrayStride).value_or(0), tail->counted || counts};
+      const auto slot = std::ranges::find(program.slots, place_of(binary, variable), [](const shader::Slot& each) {
+        return std::optional(Place(each.group, each.binding));
+      });
+      if (slot == program.slots.end() || !is_buffer(*slot)) {
+        continue;
+      }
+      Block& block = blocks[static_cast<std::size_t>(slot - program.slots.begin())];
+      const Instruction& type = binary.element_type(variable);
+      block.alignment = std::max(block.alignment, alignment_of(binary, type));
+      block.counted = block.counted || counts;
+      if (slot->unsized) {
+        block.stride = binary.decoration(type.operands.back(), spv::DecorationArrayStride).value_or(0);
       }
     }
   };
-  if (std::ranges::any_of(program.slots, &shader::Slot::unsized)) {
+  if (std::ranges::any_of(program.slots, is_buffer)) {
     for (const shader::Module& module : program.modules) {
       static_cast<void>(Binary::parse(module.spirv).map(look_into));  // `adapt` reports a module that does not parse.
     }
   }
-  return tails;
+  return blocks;
 }
 
-Result<shader::Words> adapt(const shader::Module& module, const shader::Program& program, const Fits& fits) {
-  WEFT_TRY_SET(Binary binary, Binary::parse(module.spirv));
-  WEFT_TRY(check_atomics(binary));
-  const bool gives_length = std::ranges::any_of(fits, [](Fit fit) { return fit.length.has_value(); });
-  if (renumber(binary, program) || measures_arrays(binary) || gives_length) {
-    WEFT_TRY_SET(binary, flatten(binary));
-    WEFT_TRY(reshape(binary, program, fits));
+Result<std::vector<shader::Words>> adapt(const shader::Program& program, const Fits& fits, const Chores& chores) {
+  std::vector<shader::Words> modules;
+  for (const shader::Module& module : program.modules) {
+    WEFT_TRY_SET(modules.emplace_back(), adapt_module(module, program, fits, chores.packed));
   }
-  WEFT_TRY_SET(binary, Binary::parse(binary.words()));
-  remove_unused_globals(binary);
-  split_varyings(binary, module.stage);
-  simplify(binary);
-  return binary.words();
+  if (modules.size() > 1) {
+    WEFT_TRY_SET(Binary vertex, Binary::parse(modules[0]));
+    WEFT_TRY_SET(Binary fragment, Binary::parse(modules[1]));
+    match_interpolation(vertex, fragment);
+    if (chores.cuts_out) {
+      cut_out(fragment);
+    }
+    modules = {vertex.words(), fragment.words()};
+  }
+  return modules;
 }
 
 }  // namespace weft::webgpu

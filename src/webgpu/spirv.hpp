@@ -6,6 +6,7 @@
 
 #include "shader/binary.hpp"
 #include "shader/program.hpp"
+#include "webgpu/varyings.hpp"
 
 // WebGPU has neither arrays of bindings nor combined samplers, so each element of a slot is a binding of its own,
 // numbered through its group, and a combined slot's sampler lies `sampler_binding` further on.
@@ -36,16 +37,25 @@ using Fits = std::vector<Fit>;
 /// Whether it may ask how many layers an image has. wgpu's reader of SPIR-V has no such query.
 bool counts_layers(const shader::Program& program);
 
-/// The unsized array at the end of a storage buffer.
-struct Tail {
-  std::uint32_t stride = 0;
-  bool counted = false;  ///< A shader asks for its length.
+/// What WebGPU's rule on the size of a binding asks of a buffer's block.
+struct Block {
+  std::uint32_t alignment = 4;
+  std::uint32_t stride = 0;  ///< Of the unsized array at its end, if it has one.
+  bool counted = false;      ///< A shader asks for that array's length.
 };
 
-/// One for each slot; zeros for those without such an array.
-std::vector<Tail> tails_of(const shader::Program& program);
+/// One for each slot.
+std::vector<Block> blocks_of(const shader::Program& program);
 
-/// A module in the form that WebGPU takes.
-Result<shader::Words> adapt(const shader::Module& module, const shader::Program& program, const Fits& fits);
+/// Fixed state of a graphics pipeline that WebGPU lacks, so that the shaders must do its work.
+struct Chores {
+  PackedInputs packed{};
+  bool cuts_out = false;  ///< Alpha to coverage with one sample.
+
+  friend auto operator<=>(const Chores&, const Chores&) = default;
+};
+
+/// A program's modules in the form that WebGPU takes.
+Result<std::vector<shader::Words>> adapt(const shader::Program& program, const Fits& fits, const Chores& chores);
 
 }  // namespace weft::webgpu

@@ -36,6 +36,30 @@ WGPUTexelCopyBufferInfo rows_of(WGPUBuffer buffer, std::uint64_t offset, std::ui
 
 }  // namespace
 
+Status check_copied(const rhi::ImageRegion& texels) {
+  const ImageShape& shape = texels.image->desc().shape;
+  if ((texel_of(texels).depth || shape.samples > 1) && !detail::covers_mip(texels.region, shape)) {
+    return fail(ErrorCode::unsupported, "{}, which WebGPU copies only a whole mip at a time; draw the part instead",
+                texel_of(texels).depth ? "holds depth" : "has several samples");
+  }
+  return {};
+}
+
+Status check_uploaded(const rhi::ImageRegion& to) {
+  if (texel_of(to).depth && to.image->desc().shape.format != Format::d16_unorm) {
+    return fail(ErrorCode::unsupported, "is {}, which WebGPU cannot copy from a buffer; of depth, only d16_unorm",
+                texel_of(to).name);
+  }
+  return check_copied(to);
+}
+
+Status check_read_back(const rhi::ImageRegion& from) {
+  if (from.image->desc().shape.format == Format::d24_unorm_s8_uint) {
+    return fail(ErrorCode::unsupported, "is {}, which WebGPU cannot copy to a buffer", texel_of(from).name);
+  }
+  return {};
+}
+
 Result<Owned<WGPUBuffer>> Transfers::scratch_buffer(std::uint64_t bytes) const {
   const WGPUBufferDescriptor descriptor{.usage = WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst, .size = bytes};
   return device_.create([&] { return wgpuDeviceCreateBuffer(device_.handle(), &descriptor); });
@@ -84,23 +108,15 @@ void Transfers::copy(const rhi::ImageRegion& from, const rhi::ImageRegion& to) c
   wgpuCommandEncoderCopyTextureToTexture(encoder_, &source, &target, &size);
 }
 
-Status Transfers::copy(rhi::BufferSpot from, std::uint32_t row_bytes, const rhi::ImageRegion& to) const {
-  if (texel_of(to).depth && to.image->desc().shape.format != Format::d16_unorm) {
-    return fail(ErrorCode::unsupported, "WebGPU cannot copy from a buffer to a {} image", texel_of(to).name);
-  }
+void Transfers::copy(rhi::BufferSpot from, std::uint32_t row_bytes, const rhi::ImageRegion& to) const {
   const WGPUTexelCopyBufferInfo source = rows_of(native(*from.buffer).handle(), from.offset, row_bytes, to);
   const WGPUTexelCopyTextureInfo target = corner_of(to, true);
   const WGPUExtent3D size = size_of(to);
   wgpuCommandEncoderCopyBufferToTexture(encoder_, &source, &target, &size);
-  return {};
 }
 
 Status Transfers::copy(const rhi::ImageRegion& from, rhi::BufferSpot to, std::uint32_t row_bytes) const {
-  const ImageShape& shape = from.image->desc().shape;
-  if (shape.format == Format::d24_unorm_s8_uint) {
-    return fail(ErrorCode::unsupported, "WebGPU cannot copy from a {} image to a buffer", texel_of(from).name);
-  }
-  if (texel_of(from).depth && !detail::covers_mip(from.region, shape)) {
+  if (texel_of(from).depth && !detail::covers_mip(from.region, from.image->desc().shape)) {
     return read_part_of_depth(from, to, row_bytes);
   }
   const WGPUTexelCopyTextureInfo source = corner_of(from, true);

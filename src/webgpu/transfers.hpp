@@ -4,6 +4,13 @@
 
 namespace weft::webgpu {
 
+// What WebGPU cannot copy. Each error follows the image's name.
+
+/// Of either side of a copy between images.
+Status check_copied(const rhi::ImageRegion& texels);
+Status check_uploaded(const rhi::ImageRegion& to);
+Status check_read_back(const rhi::ImageRegion& from);
+
 /// Records copies and clears. Those that WebGPU has no command for go through resources that live for this one use.
 class Transfers {
  public:
@@ -11,7 +18,7 @@ class Transfers {
 
   Status copy(rhi::BufferSpot from, rhi::BufferSpot to, std::uint64_t bytes) const;
   void copy(const rhi::ImageRegion& from, const rhi::ImageRegion& to) const;
-  Status copy(rhi::BufferSpot from, std::uint32_t row_bytes, const rhi::ImageRegion& to) const;
+  void copy(rhi::BufferSpot from, std::uint32_t row_bytes, const rhi::ImageRegion& to) const;
   Status copy(const rhi::ImageRegion& from, rhi::BufferSpot to, std::uint32_t row_bytes) const;
   Status clear(const Buffer& buffer, std::uint32_t value) const;
   Status clear(const Image& image, Range range, const rhi::ClearValue& value) const;

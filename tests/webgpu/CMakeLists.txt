@@ -5,6 +5,8 @@ endif()
 
 weft_test(webgpu SOURCES bundles_test.cpp interop_test.cpp LIBRARIES weft::weft weft::webgpu LABELS gpu)
 
+weft_test(webgpu-rules SOURCES rules_test.cpp LIBRARIES test_conformance LABELS gpu)
+
 # wgpu opens Vulkan's loader by name, and gets this one if the program has loaded it.
 find_package(Vulkan REQUIRED)
 find_package(glfw3 3.3 QUIET)
@@ -22,7 +24,7 @@ else()
 endif()
 
 # The suites that every executor must pass.
-foreach(suite conformance conformance-threads pipeline pipeline-builds replay examples)
+foreach(suite webgpu-rules conformance conformance-threads pipeline pipeline-builds replay examples)
   if(TARGET test-${suite})
     weft_test_variant(${suite} webgpu WEFT_BACKEND=webgpu)
   endif()

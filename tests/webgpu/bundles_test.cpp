@@ -212,7 +212,7 @@ TEST_F(Bundles, AreNeverMadeOfCommandsThatWebGpuRefuses) {
         draw.draw(3);
       }
     });
-    ASSERT_TRUE(fails_with(frame.submit(), ErrorCode::invalid_command, {"conflicting"}));
+    ASSERT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"readonly"}));
   }
 }
 

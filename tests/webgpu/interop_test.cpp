@@ -201,14 +201,43 @@ TEST_F(Interop, AnUnsizedArrayMayBeShorterThanWebGpuBinds) {
   }
 }
 
-TEST_F(Interop, ABufferThatIsWrittenAndReadOnlyAtOnceIsRefusedByName) {
-  const Kernel kernel = gpu().kernel({Shader::glsl(
-      "readonly buffer In { uint given[]; }; buffer Out { uint result[]; }; void main() { result[1] = given[0]; }")});
-  const LastingBuffer lasting = gpu().buffer("both", 8);
-  Frame frame = gpu().frame();
-  Buffer both = frame.import(lasting);
-  frame.dispatch("shift", kernel, {{"In", both}, {"Out", both}}, groups(1));
-  EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"shift", "only reads"}));
+TEST_F(Interop, TheUsersBufferHoldsItsBlockAsWebGpuRoundsIt) {
+  const Kernel kernel =
+      gpu().kernel({Shader::glsl("buffer Out { uvec2 pair; uint last; }; void main() { pair = uvec2(last); }")});
+  for (const std::uint64_t size : {12U, 16U}) {
+    Frame frame = gpu().frame();
+    Buffer own = frame.import(webgpu::wrap(gpu(), "own", native_buffer(WGPUBufferUsage_Storage, size).get()));
+    frame.dispatch("fill", kernel, {{"Out", own}}, groups(1));
+    const Status status = frame.submit();
+    EXPECT_TRUE(size == 16 ? is_ok(status) : fails_with(status, ErrorCode::unsupported, {"12 bytes", "wants 16"}));
+  }
+}
+
+TEST_F(Interop, TargetsBeyondTheLeastDeviceAreNamed) {
+  const Owned<WGPUDevice> own = plain_device(true);
+  Gpu least = adopt(own.get()).value();
+  const auto clear_all = [&](std::initializer_list<Format> formats, std::uint32_t samples = 1) {
+    Frame frame = least.frame();
+    std::vector<Image> images(formats.size());
+    Targets targets{.samples = samples, .side_effect = true};
+    for (std::size_t i = 0; i < images.size(); ++i) {
+      images[i] = frame.image("target" + std::to_string(i), {formats.begin()[i]});
+      targets.color.push_back({images[i], clear()});
+    }
+    frame.raster("wide", targets);
+    return frame.submit();
+  };
+  using enum Format;
+  // A sample has 32 bytes, of which four normalised bytes take eight, and each target starts at its alignment.
+  EXPECT_OK(clear_all({rgba8_unorm, rgb10a2_unorm, rgba8_uint, rg16_float, rgba16_float}));
+  EXPECT_OK(clear_all({rgba32_float, rg32_float, r32_float, r8_unorm, r8_unorm}));
+  EXPECT_TRUE(fails_with(clear_all({rgba8_unorm, rgba8_unorm, rgba8_unorm, rgba8_unorm, r8_unorm}),
+                         ErrorCode::unsupported, {"target4", "33 bytes"}));
+  const Status aligned = clear_all({r8_unorm, rgba32_float, rg32_float, r32_float, r8_unorm});
+  ASSERT_TRUE(fails_with(aligned, ErrorCode::unsupported, {"target4", "33 bytes"}));
+  EXPECT_EQ(aligned.error().pass, "wide");
+  EXPECT_OK(clear_all({r16_float}, 4));
+  EXPECT_TRUE(fails_with(clear_all({r32_float}, 4), ErrorCode::unsupported, {"resolve", "r32_float"}));
 }
 
 TEST_F(Interop, ABufferIsCopiedWithinItself) {
@@ -305,7 +334,12 @@ TEST_F(Interop, WhatWebGpuLacksIsAnError) {
   frame.raster("flip", {.color = {{target, clear()}}, .side_effect = true}, {},
                [](Draw& draw) { draw.viewport({0, 0, 1, 1}, 1, 0); });
   EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"backwards"}));
-  EXPECT_FALSE(gpu().image("odd blocks", {Format::bc1_unorm, {6, 6}}).status());
+  for (const ImageDesc& desc : {ImageDesc{Format::bc1_unorm, {6, 6}}, ImageDesc{Format::bc1_unorm, {4, 4, 4}},
+                                ImageDesc{.format = Format::r8_unorm, .layers = 2, .samples = 4}}) {
+    EXPECT_TRUE(fails_with(gpu().image("odd", desc).status(), ErrorCode::unsupported, {"odd", "the device has no"}));
+  }
+  EXPECT_TRUE(fails_with(gpu().buffer("huge", std::uint64_t{1} << 36U).status(), ErrorCode::unsupported,
+                         {"huge", "maximum"}));
   EXPECT_TRUE(fails_with(gpu().window({{Surface::Kind::xlib}, 8, 8}).status(), ErrorCode::invalid_call));
   EXPECT_TRUE(fails_with(gpu().window({{Surface::Kind::win32, this, 1}, 8, 8}).status(), ErrorCode::unsupported));
 }
