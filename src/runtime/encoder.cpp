@@ -308,7 +308,7 @@ void Encoder::refused(const Error& error, const rhi::Resource* about) {
       return fail_resource(use.version.bits ^ recording_->declaration->stamp(), error, {});
     }
   }
-  fail(error.code, {}, "a static buffer or the frame's data {}", error.message);
+  fail(error.code, {}, "a texture, a static buffer or data {}", error.message);
 }
 
 void Encoder::fail_frame(Error error) {

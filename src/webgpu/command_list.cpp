@@ -180,8 +180,8 @@ void CommandList::bind_group(std::uint32_t index, const rhi::Group& group, std::
   for (const Tracked* guest : bound.group->guests) {
     add_guest(*guest);
   }
-  if (bound.group->too_short != nullptr) {
-    allowed(bound.group->refusal, bound.group->too_short);
+  if (bound.group->refused != nullptr) {
+    allowed(bound.group->refusal, bound.group->refused);
   } else if (render_) {
     add_to_scope(*bound.group);
   } else {

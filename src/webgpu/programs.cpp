@@ -46,7 +46,15 @@ std::uint64_t bound_bytes(const Program& program, const shader::Slot& slot, cons
   return std::max({align_up(bound.bytes, 4), std::min(least_bytes(program, slot), room) / 4 * 4, std::uint64_t{4}});
 }
 
-Status check_size(const Program& program, const shader::Slot& slot, const rhi::Descriptor& bound) {
+/// An error follows the name of what is bound.
+Status check_bound(const Program& program, const shader::Slot& slot, const rhi::Descriptor& bound) {
+  if (program.picks_compared_mip && slot.comparison && bound.view != nullptr &&
+      static_cast<const View*>(bound.view)->desc().range.mip_count > 1) {
+    return fail(ErrorCode::unsupported,
+                "has several mips, and WebGPU cannot choose a level or gradients for a comparison: "
+                "give slot '{}' one mip, with weft::mip(n)",
+                slot.names[0]);
+  }
   const std::uint64_t least = least_bytes(program, slot);
   if (bound.buffer == nullptr || bound_bytes(program, slot, bound) >= least) {
     return {};
@@ -228,8 +236,9 @@ Result<std::unique_ptr<rhi::Group>> Device::create_group(const rhi::Program& pro
   bool fits_usual = true;
   for (std::uint32_t i = 0; i < slots.size(); ++i) {
     const shader::Slot& slot = *slots[i];
-    if (group->refusal = check_size(own, slot, descriptors[i]); !group->refusal) {
-      group->too_short = &native(*descriptors[i].buffer);
+    if (group->refusal = check_bound(own, slot, descriptors[i]); !group->refusal) {
+      const auto* view = static_cast<const View*>(descriptors[i].view);
+      group->refused = view != nullptr ? static_cast<const rhi::Resource*>(&view->image()) : descriptors[i].buffer;
       return group;
     }
     add_entries(entries, own, slot, i, descriptors[i]);

@@ -25,6 +25,7 @@ class Program final : public rhi::Program {
       : rhi::Program(device),
         source(program),
         counts_layers(webgpu::counts_layers(program)),
+        picks_compared_mip(webgpu::picks_compared_mip(program)),
         blocks_(blocks_of(program)) {}
 
   /// With no fits, the usual form. Any thread may ask.
@@ -37,6 +38,7 @@ class Program final : public rhi::Program {
 
   const shader::Program& source;
   const bool counts_layers;
+  const bool picks_compared_mip;
 
  private:
   std::vector<Block> blocks_;
@@ -55,8 +57,8 @@ struct Group final : rhi::Group {
   std::vector<const Tracked*> guests;  ///< What in it is the user's own.
   /// Empty unless they can clash: with each other, with another group's or with another draw's.
   std::vector<StorageUse> storage;
-  /// A buffer that is too short for its slot, and how that is refused. The group then has no handles.
-  const Buffer* too_short = nullptr;
+  /// A resource that WebGPU cannot have in its slot, and why. The group then has no handles.
+  const rhi::Resource* refused = nullptr;
   Status refusal;
   /// Binding it takes nothing but `usual`.
   bool plain = false;

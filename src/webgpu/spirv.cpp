@@ -8,6 +8,7 @@
 
 #include "base/failure.hpp"
 #include "base/numbers.hpp"
+#include "shader/edits.hpp"
 #include "shader/names.hpp"
 #include "shader/reflect.hpp"
 #include "shader/specialise.hpp"
@@ -285,6 +286,13 @@ void simplify(Binary& binary) {
   }
 }
 
+template <class Test>
+bool any_module(const shader::Program& program, Test test) {
+  return std::ranges::any_of(program.modules, [&](const shader::Module& module) {
+    return Binary::parse(module.spirv).map(test).value_or(false);
+  });
+}
+
 /// By WebGPU's rules, in which nothing is rounded up to 16.
 std::uint32_t alignment_of(const Binary& binary, const Instruction& type) {
   const auto of = [&](Id part) { return alignment_of(binary, binary.definition(part)); };
@@ -337,10 +345,12 @@ bool counts_layers(const shader::Program& program) {
              !(picks && std::ranges::all_of(std::span(user.operands).subspan(user.ids.size()), flat));
     });
   };
-  return std::ranges::any_of(program.slots, has_layers) &&
-         std::ranges::any_of(program.modules, [&](const shader::Module& module) {
-           return Binary::parse(module.spirv).map(counts).value_or(false);
-         });
+  return std::ranges::any_of(program.slots, has_layers) && any_module(program, counts);
+}
+
+bool picks_compared_mip(const shader::Program& program) {
+  return std::ranges::any_of(program.slots, &shader::Slot::comparison) &&
+         any_module(program, shader::picks_compared_mip);
 }
 
 std::vector<Block> blocks_of(const shader::Program& program) {

@@ -37,6 +37,9 @@ using Fits = std::vector<Fit>;
 /// Whether it may ask how many layers an image has. wgpu's reader of SPIR-V has no such query.
 bool counts_layers(const shader::Program& program);
 
+/// Whether it chooses a level or gradients for a comparison. wgpu takes the first mip instead.
+bool picks_compared_mip(const shader::Program& program);
+
 /// What WebGPU's rule on the size of a binding asks of a buffer's block.
 struct Block {
   std::uint32_t alignment = 4;

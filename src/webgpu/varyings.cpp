@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/numbers.hpp"
+#include "shader/edits.hpp"
 
 namespace weft::webgpu {
 namespace {
@@ -28,12 +29,6 @@ Words parts_of(const Binary& binary, const Instruction& type) {
 }
 
 std::uint32_t width_of(const Instruction& type) { return type.op == spv::OpTypeVector ? type.operands[1] : 1; }
-
-Id emit(Binary& binary, const Instruction& place, spv::Op op, Id type, Words operands) {
-  const Id result = binary.new_id();
-  binary.insert(place, {op, type, result, std::move(operands)});
-  return result;
-}
 
 /// Calls `visit` with each instruction by which the entry point returns.
 template <class Visit>
@@ -92,7 +87,7 @@ class Splitter {
   };
 
   Id emit(const Instruction& place, spv::Op op, Id type, Words operands) {
-    return webgpu::emit(binary_, place, op, type, std::move(operands));
+    return shader::emit(binary_, place, op, type, std::move(operands));
   }
 
   [[nodiscard]] Id scalar_of(Id type) const {

@@ -224,7 +224,7 @@ TEST_F(Images, AShadowSamplerComparesTheMipThatItIsToldOrIsRefused) {
     SCOPED_TRACE(call);
     if (backend == "vulkan") {
       EXPECT_EQ(lit(call, {}).value_or(Words{}), Words{red});
-    } else if (backend == "d3d12") {
+    } else {
       EXPECT_TRUE(fails_with(lit(call, {}), ErrorCode::unsupported, {"light", "shadows", "one mip"}));
       EXPECT_EQ(lit(call, mip(1)).value_or(Words{}), Words{red});
     }

@@ -161,28 +161,6 @@ TEST_F(Rules, DepthIsWrittenWhereThereIsNoTargetForIt) {
   EXPECT_THAT(drawn(fragment("void main() { color = vec4(0, 1, 0, 1); gl_FragDepth = 0.25; }")), Each(green));
 }
 
-TEST_F(Rules, AComparisonInAnotherMipIsNeverTakenFromTheFirst) {
-  for (const std::string call : {"textureLod(map, at, 1)", "textureLod(map, at, 2 * uv.x)",
-                                 "textureGrad(map, at, vec2(1, 0), vec2(0, 1))", "texture(map, at, 8)"}) {
-    const Pipeline pipeline =
-        fragment("uniform sampler2DShadow map; void main() { vec3 at = vec3(uv / 8, 0.5); color = vec4(0, 1, 0, 1) * " +
-                 call + "; }");
-    Frame frame = gpu().frame();
-    Image map = frame.image("map", {Format::d32_float, {2, 2}, 2});
-    frame.clear("near", map, clear_depth(0.75F), mip(0));
-    frame.clear("far", map, clear_depth(0.25F), mip(1));
-    Image target = frame.image("target", rgba8(1, 1));
-    frame.fullscreen("light", pipeline, target, {{"map", map}, {"map", sampler::shadow}});
-    const Readback ticket = frame.readback("target", target);
-    if (const Status status = frame.submit(); status || !on_webgpu()) {
-      EXPECT_THAT(values<std::uint32_t>(ticket), ElementsAre(green)) << call;
-    } else {
-      EXPECT_TRUE(fails_with(status, ErrorCode::unsupported, {"light"})) << call;
-      fmt::print("{}\n", status.error().message);
-    }
-  }
-}
-
 // Targets.
 
 TEST_F(Rules, AlphaCoversAllOrNothingOfAnyTargets) {
