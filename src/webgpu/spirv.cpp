@@ -12,6 +12,7 @@
 #include "shader/names.hpp"
 #include "shader/reflect.hpp"
 #include "shader/specialise.hpp"
+#include "webgpu/misreadings.hpp"
 
 namespace weft::webgpu {
 namespace {
@@ -319,7 +320,7 @@ Result<shader::Words> adapt_module(const shader::Module& module, const shader::P
     WEFT_TRY_SET(binary, flatten(binary));
     WEFT_TRY(reshape(binary, program, fits));
   }
-  WEFT_TRY_SET(binary, Binary::parse(binary.words()));
+  WEFT_TRY_SET(binary, Binary::parse(binary.words()).and_then(avoid_misreadings));
   remove_unused_globals(binary);
   split_varyings(binary, module.stage, packed);
   simplify(binary);
