@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/failure.hpp"
+#include "shader/edits.hpp"
 #include "shader/specialise.hpp"
 
 namespace weft::d3d12 {
@@ -249,21 +250,7 @@ void drop_depth_promises(Binary& binary) {
   }
 }
 
-bool picks_compared_mip(const Binary& binary) {
-  return std::ranges::any_of(binary.functions(), [&](const Instruction& call) {
-    // The image, the coordinates and the reference come ahead of the mask.
-    return (call.op == spv::OpImageSampleDrefExplicitLod || call.op == spv::OpImageSampleProjDrefExplicitLod) &&
-           ((call.operands[3] & spv::ImageOperandsLodMask) == 0 || binary.constant(call.operands[4]) != 0U);
-  });
-}
-
 }  // namespace
-
-Id emit(Binary& binary, const Instruction& place, spv::Op op, Id type, Words operands) {
-  const Id result = binary.new_id();
-  binary.insert(place, {op, type, result, std::move(operands)});
-  return result;
-}
 
 const Instruction& scalar_of(const Binary& binary, Id type) {
   const Instruction& whole = binary.definition(type);

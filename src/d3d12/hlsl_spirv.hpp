@@ -7,10 +7,6 @@ namespace weft::d3d12 {
 /// A vertex shader's layer is an ordinary output at this location, since SPIRV-Cross refuses the built-in.
 inline constexpr std::uint32_t layer_location = 1000;
 
-/// Adds an instruction before `place`, and gives its result.
-shader::Id emit(shader::Binary& binary, const shader::Instruction& place, spv::Op op, shader::Id type,
-                shader::Words operands);
-
 /// The type itself, or a vector's components.
 const shader::Instruction& scalar_of(const shader::Binary& binary, shader::Id type);
 

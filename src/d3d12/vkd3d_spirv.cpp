@@ -4,6 +4,7 @@
 #include "base/failure.hpp"
 #include "d3d12/hlsl_spirv.hpp"
 #include "d3d12/vkd3d_hlsl.hpp"
+#include "shader/edits.hpp"
 #include "shader/names.hpp"
 
 namespace weft::d3d12::vkd3d {

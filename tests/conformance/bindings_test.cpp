@@ -216,7 +216,7 @@ TEST_F(ShaderBindings, ABufferThatAPassWritesIsReadThroughAReadonlySlotOrRefused
     if (gpu().info().backend == "vulkan") {
       EXPECT_EQ(values<std::uint32_t>(ticket), (Words{1, 1})) << as_data;
     } else {
-      EXPECT_TRUE(fails_with(status, ErrorCode::unsupported, {"shift", "only"})) << as_data;
+      EXPECT_TRUE(fails_with(status, ErrorCode::unsupported, {"shift", "'both'", "readonly"})) << as_data;
     }
   }
 }

@@ -294,12 +294,12 @@ TEST_F(Constructs, TexturesArraysOfThemAndTables) {
   std::vector<Texture> textures;
   expect_alike(R"(
     uniform sampler how; uniform texture2D maps[2]; layout(set = 1, binding = 0) uniform texture2D table[];
+    const ivec2 offsets[] = {ivec2(0), ivec2(1, 0), ivec2(0, 1), ivec2(-1)};
     vec4 corner(int map) { return texelFetch(maps[map], ivec2(0), 0); })",
                {"corner(0) + 100 * corner(1)", "textureLod(sampler2D(maps[1], how), fract(w.xy), 0)",
                 "textureLodOffset(sampler2D(maps[0], how), vec2(0.375), 0, ivec2(1, -1))",
                 "textureGather(sampler2D(maps[0], how), vec2(0.5), 2)",
-                "textureGatherOffsets(sampler2D(maps[0], how), vec2(0.5), ivec2[](ivec2(0), ivec2(1, 0), ivec2(0, 1), "
-                "ivec2(-1)))",
+                "textureGatherOffsets(sampler2D(maps[0], how), vec2(0.5), offsets)",
                 "textureSize(maps[0], 0), textureQueryLevels(maps[0]), 0",
                 "texelFetch(table[nonuniformEXT(u % 3)], ivec2(1), 0)"},
                [&](Gpu& device, Frame&) {

@@ -97,10 +97,9 @@ TEST_F(Translating, NoStorageImageIsAParameter) {
 
 // Microsoft's compiler refuses one beside a position that is not at the centroid, although vkd3d's does not.
 TEST_F(Translating, NoPromiseIsMadeAboutTheDepth) {
-  for (const std::string promise : {"depth_greater", "depth_less"}) {
-    const std::string sign = promise == "depth_less" ? "-" : "+";
-    ASSERT_OK(translate({.fragment = Shader::glsl("layout(" + promise + ") out float gl_FragDepth; void main() {" +
-                                                  "gl_FragDepth = gl_FragCoord.z " + sign + " 0.1; }")}));
+  for (const std::string promise : {"layout(depth_greater)", "layout(depth_less)"}) {
+    ASSERT_OK(translate({.fragment = Shader::glsl(
+                             promise + " out float gl_FragDepth; void main() { gl_FragDepth = gl_FragCoord.z; }")}));
     EXPECT_THAT(compiler.texts.back(), HasSubstr(": SV_Depth;")) << promise;
   }
 }
