@@ -12,6 +12,7 @@ target_link_libraries(weft-bench-views PRIVATE weft_bench_views)
 
 weft_program(weft-bench-plans plans/main.cpp plans/synthetic.cpp)
 target_link_libraries(weft-bench-plans PRIVATE weft_bench_views)
+set_source_files_properties(make_views.cpp plans/main.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 
 # Weft and the hand-written code run the same SPIR-V.
 foreach(shader filter.comp gather.comp cover.vert shade.frag mesh.vert sprite.vert sprite.frag)

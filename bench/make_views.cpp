@@ -1,5 +1,6 @@
 // Writes the multi-view frame files.
 
+#include "arguments.hpp"
 #include "base/failure.hpp"
 #include "views.hpp"
 
@@ -17,9 +18,9 @@ weft::Status write_views(const std::string& single_view, const std::string& fold
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 3) {
-    fmt::print(stderr, "usage: weft-bench-views bench/frames/deferred.json FOLDER\n");
-    return 2;
+  if (const auto status =
+          weft::bench::answer_arguments(argc, argv, 2, "weft-bench-views", "bench/frames/deferred.json FOLDER")) {
+    return *status;
   }
   const weft::Status status = write_views(argv[1], argv[2]);
   if (!status) {

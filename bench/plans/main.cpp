@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "arguments.hpp"
 #include "base/failure.hpp"
 #include "inspect/peak.hpp"
 #include "inspect/timing.hpp"
@@ -111,9 +112,9 @@ Status run(const std::string& folder) {
 }  // namespace weft::bench
 
 int main(int argc, char** argv) {
-  if (argc != 2) {
-    fmt::print(stderr, "usage: weft-bench-plans FOLDER, which holds bench/frames and what weft-bench-views writes\n");
-    return 2;
+  if (const auto status = weft::bench::answer_arguments(
+          argc, argv, 1, "weft-bench-plans", "FOLDER, which holds bench/frames and what weft-bench-views writes")) {
+    return *status;
   }
   const weft::Status status = weft::bench::run(argv[1]);
   if (!status) {
