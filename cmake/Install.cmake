@@ -96,7 +96,8 @@ write_basic_package_version_file(package/weft-config-version.cmake COMPATIBILITY
 install(FILES cmake/weft-config.cmake ${PROJECT_BINARY_DIR}/package/weft-config-version.cmake
         DESTINATION ${package_folder})
 install(DIRECTORY include/weft TYPE INCLUDE)
-install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/weft)
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/weft PATTERN build EXCLUDE)
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/weft)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/weft RENAME copyright)
 
 if(PROJECT_IS_TOP_LEVEL)

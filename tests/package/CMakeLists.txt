@@ -1,3 +1,7 @@
+if(WEFT_PROGRAMS)
+  add_test(NAME programs-have-help COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ask ${PROJECT_BINARY_DIR}/bin ${PROJECT_VERSION})
+endif()
+
 if(NOT WEFT_INSTALL OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   weft_skipped_test(package "it needs WEFT_INSTALL, and Linux")
   return()
@@ -16,8 +20,10 @@ foreach(variable BUILD_SHARED_LIBS CMAKE_BUILD_TYPE CMAKE_CXX_COMPILER CMAKE_CXX
   list(APPEND options "-D${variable}=${${variable}}")
 endforeach()
 
-foreach(mode installed fetched)
+foreach(mode installed components fetched)
   add_test(NAME package-${mode}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${mode} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${options})
   set_tests_properties(package-${mode} PROPERTIES LABELS "gpu;package")
 endforeach()
+# Both install, and so both write the build's manifest.
+set_tests_properties(package-installed package-components PROPERTIES RESOURCE_LOCK install)

@@ -1,15 +1,37 @@
-# A project outside Weft. It takes the library from WEFT_URL if that is set, and otherwise from an installed package.
+# A project outside Weft. It takes the library from WEFT_URL or WEFT_FOLDER, or else from an installed package.
 cmake_minimum_required(VERSION 3.25)
 project(outside LANGUAGES CXX)
 
+if(COMPONENTS)
+  foreach(component ${COMPONENTS})
+    add_subdirectory(component ${component})
+  endforeach()
+  return()
+endif()
+
+function(list_settings result)
+  get_directory_property(options COMPILE_OPTIONS)
+  set(settings "${options}")
+  foreach(name BUILD_SHARED_LIBS CMAKE_BUILD_TYPE CMAKE_CXX_FLAGS CMAKE_CXX_FLAGS_RELEASE CMAKE_CXX_STANDARD
+          CMAKE_EXE_LINKER_FLAGS CMAKE_MODULE_PATH CMAKE_POSITION_INDEPENDENT_CODE CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+    string(APPEND settings " ${name}=${${name}}")
+  endforeach()
+  set(${result} "${settings}" PARENT_SCOPE)
+endfunction()
+
+list_settings(before)
 if(WEFT_URL)
   include(FetchContent)
   FetchContent_Declare(weft GIT_REPOSITORY ${WEFT_URL} GIT_TAG main)
   FetchContent_MakeAvailable(weft)
-elseif(COMPONENTS)
-  find_package(weft 0.1 REQUIRED COMPONENTS ${COMPONENTS})
+elseif(WEFT_FOLDER)
+  add_subdirectory(${WEFT_FOLDER} weft)
 else()
   find_package(weft 0.1 REQUIRED)
+endif()
+list_settings(after)
+if(NOT before STREQUAL after)
+  message(FATAL_ERROR "Weft changed this project's settings from ${before} to ${after}")
 endif()
 
 add_executable(plan plan.cpp)
@@ -18,4 +40,7 @@ target_link_libraries(plan PRIVATE weft::plan)
 if(TARGET weft::weft)
   add_executable(draw draw.cpp)
   target_link_libraries(draw PRIVATE weft::weft)
+  # Many engines are shared libraries.
+  add_library(engine SHARED draw.cpp)
+  target_link_libraries(engine PRIVATE weft::weft)
 endif()

@@ -1,11 +1,17 @@
-// Draws a picture of two pixels, and checks them.
+// Draws a picture of two pixels, and checks them. With EXECUTOR, it uses that component alone.
 
 #include <cstdio>
 #include <cstring>
 #include <weft/weft.hpp>
 
+#ifdef EXECUTOR
+#include EXECUTOR_HEADER
+#else
+#define EXECUTOR Gpu
+#endif
+
 int main() {
-  weft::Result<weft::Gpu> gpu = weft::Gpu::create({.cache_directory = ""});
+  weft::Result<weft::Gpu> gpu = weft::EXECUTOR::create({.cache_directory = ""});
   if (!gpu) {
     std::puts(gpu.error().text().c_str());
     return 1;
