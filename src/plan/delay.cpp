@@ -78,7 +78,8 @@ void jump_peak(Workspace& work, Slack slack, std::span<std::uint64_t> live) {
 
 }  // namespace
 
-void delay_passes(Workspace& work, ScheduleScratch& scratch) {
+void delay_passes(Workspace& work, ScheduleScratch& scratch, Gaps gaps) {
+  const std::uint32_t gap_mask = gaps == Gaps::kept ? 1 : 0;
   const std::span<std::uint32_t> latest = filled(scratch.latest, work.passes.size(), work.step_count - 1);
   if (!work.runs.empty()) {
     for (const std::uint32_t pass : work.order) {
@@ -97,7 +98,7 @@ void delay_passes(Workspace& work, ScheduleScratch& scratch) {
       }
     }
     for (const PassGraph::Edge& edge : work.graph.into(pass)) {
-      latest[edge.from] = std::min(latest[edge.from], step - edge.gap);
+      latest[edge.from] = std::min(latest[edge.from], step - (edge.gap & gap_mask));
     }
     for (const Touch& touch : touches) {
       lifetimes[touch.resource].include(step);

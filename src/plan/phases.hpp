@@ -122,9 +122,12 @@ struct ScheduleScratch {
   std::vector<Slack> slack;
 };
 
+/// Whether passes that a barrier must separate need different steps. They do not where steps only stand for an order.
+enum class Gaps : std::uint8_t { kept, ignored };
+
 /// Moves passes to later steps of their run where that shortens the life of more bytes than it lengthens, and fills
 /// `lifetimes`.
-void delay_passes(Workspace& work, ScheduleScratch& scratch);
+void delay_passes(Workspace& work, ScheduleScratch& scratch, Gaps gaps = Gaps::kept);
 
 /// After `delay_passes`: moves more passes, where that lowers a busy step and raises a quieter one. Gives the peak.
 std::uint64_t relieve_peaks(Workspace& work, ScheduleScratch& scratch);

@@ -41,7 +41,8 @@ class OrderSearch {
     hoist();
     gather();
     spread();
-    delay_passes(work_, schedule_);
+    // Passes that are put off to one step keep their order. A step each would interleave the branches that end there.
+    delay_passes(work_, schedule_, Gaps::ignored);
     relieve_peaks(work_, schedule_);
     gather();
     judge();
