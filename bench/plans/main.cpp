@@ -1,10 +1,12 @@
 // How near placement comes to the peak of live bytes, and what `small` takes to plan beside `fast`.
 
 #include <algorithm>
+#include <charconv>
 #include <ctime>
 
 #include "arguments.hpp"
 #include "base/failure.hpp"
+#include "base/numbers.hpp"
 #include "inspect/peak.hpp"
 #include "inspect/timing.hpp"
 #include "plans/synthetic.hpp"
@@ -14,7 +16,16 @@ namespace {
 
 constexpr double most_gap = 3;
 constexpr double most_ratio = 4;
-constexpr std::uint64_t seeds = 50;
+
+constexpr std::string_view usage = R"(FOLDER [FIRST_SEED SEEDS]
+
+FOLDER holds bench/frames and what weft-bench-views writes. SEEDS frames of each kind and size are drawn, 50 by default,
+but a fifth of that for sizes above 1,000 passes.)";
+
+struct Seeds {
+  std::uint64_t first = 0;
+  std::uint64_t count = 50;
+};
 
 /// The figures of some plans.
 struct Tally {
@@ -82,7 +93,7 @@ void print_tally(std::string_view name, const Tally& tally) {
             worst(tally.ratios, ""), above(tally.ratios, most_ratio));
 }
 
-Status run(const std::string& folder) {
+Status run(const std::string& folder, Seeds seeds) {
   fmt::print("The largest gap between the heaps and the peak of live bytes, and the time to plan small over fast\n");
   print_row("frame", "one queue", "above 3%", "several queues", "above 3%", "small / fast", "worst", "above 4");
   Surveyor surveyor;
@@ -95,9 +106,10 @@ Status run(const std::string& folder) {
   WEFT_TRY_SET(const FrameFile view, FrameFile::load(folder + "/deferred.json"));
   for (const auto& [kind, name] :
        {std::pair(Kind::tangle, "tangles"), {Kind::chains, "chains"}, {Kind::views, "views"}}) {
-    for (const std::uint32_t passes : {100U, 1'000U, 10'000U}) {
+    for (const std::uint32_t passes : {100U, 1'000U, 10'000U, 30'000U}) {
       Tally tally;
-      for (std::uint64_t seed = 0; seed < (passes > 1'000 ? seeds / 5 : seeds); ++seed) {
+      const std::uint64_t end = seeds.first + (passes > 1'000 ? divide_up(seeds.count, 5) : seeds.count);
+      for (std::uint64_t seed = seeds.first; seed < end; ++seed) {
         WEFT_TRY_SET(const FrameFile frame, synthetic_frame(kind, passes, seed, false, view));
         WEFT_TRY_SET(const FrameFile async, synthetic_frame(kind, passes, seed, true, view));
         WEFT_TRY(surveyor.add(frame.structure(), async.structure(), tally));
@@ -108,15 +120,24 @@ Status run(const std::string& folder) {
   return {};
 }
 
+bool parse(std::string_view word, std::uint64_t& number) {
+  const char* const end = word.data() + word.size();
+  const std::from_chars_result result = std::from_chars(word.data(), end, number);
+  return result.ec == std::errc{} && result.ptr == end;
+}
+
 }  // namespace
 }  // namespace weft::bench
 
 int main(int argc, char** argv) {
-  if (const auto status = weft::bench::answer_arguments(
-          argc, argv, 1, "weft-bench-plans", "FOLDER, which holds bench/frames and what weft-bench-views writes")) {
+  using weft::bench::parse;
+  weft::bench::Seeds seeds;
+  const bool has_seeds = argc == 4 && parse(argv[2], seeds.first) && parse(argv[3], seeds.count) && seeds.count > 0;
+  if (const auto status =
+          weft::bench::answer_arguments(argc, argv, has_seeds ? 3 : 1, "weft-bench-plans", weft::bench::usage)) {
     return *status;
   }
-  const weft::Status status = weft::bench::run(argv[1]);
+  const weft::Status status = weft::bench::run(argv[1], seeds);
   if (!status) {
     fmt::print(stderr, "{}\n", status.error().text());
   }
