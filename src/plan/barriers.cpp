@@ -64,6 +64,14 @@ bool absorb(Barrier& barrier, const Barrier& next) {
   }
 }
 
+/// One more than the number of the last queue that has steps.
+unsigned count_queues(const Workspace& work) {
+  const auto copies = [](const Section& section) { return section.on(Queue::transfer).count > 0; };
+  return work.runs.empty()
+             ? 1
+             : index_of(std::ranges::any_of(work.sections, copies) ? Queue::transfer : Queue::compute) + 1;
+}
+
 /// Walks the steps in submission order with the state of each cell.
 class BarrierPlacer {
  public:
@@ -74,7 +82,7 @@ class BarrierPlacer {
         cells_(filled(scratch.cells, work.cells.size(), {})),
         ranges_(work.cells),
         barriers_(plan_.barriers),
-        queues_(work.runs.empty() ? 1 : queue_count) {}
+        queues_(count_queues(work)) {}
 
   void place() {
     plan_.batches.clear();
@@ -94,10 +102,11 @@ class BarrierPlacer {
     leave_imports();
     plan_.barriers.resize(barrier_count_);
     note_last_uses();
+    Accesses followed = Accesses::none;
     for (const unsigned queue : Indices(0, queues_)) {
-      follow_previous_owners(static_cast<Queue>(queue));
+      followed |= follow_previous_owners(static_cast<Queue>(queue));
     }
-    if (part_follows_write_) [[unlikely]] {
+    if (any(followed, write_accesses) && work_.cells.size() > work_.resources.size()) {
       flush_ahead_of_parts(work_, scratch_);
     }
   }
@@ -279,7 +288,7 @@ class BarrierPlacer {
     end_step();
     for (const Loan& loan : scratch_.loans[index_of(queue)]) {
       if (work_.resources[loan.resource].shared) {
-        note_last_use(scratch_.leaving[index_of(queue)][work_.block_of[loan.resource]], cells_[loan.cell]);
+        note_last_use(scratch_.leaving[index_of(queue)][work_.blocks_of[loan.resource].leaves], cells_[loan.cell]);
       }
       if (loan.changed) {
         cover(cells_[loan.cell]);
@@ -374,7 +383,8 @@ class BarrierPlacer {
   void note_last_uses() {
     for (const std::uint32_t index : work_.transients) {
       const Resource& resource = work_.resources[index];
-      Owners& owners = scratch_.leaving[resource.shared ? 0 : index_of(resource.first_queue)][work_.block_of[index]];
+      Owners& owners =
+          scratch_.leaving[resource.shared ? 0 : index_of(resource.first_queue)][work_.blocks_of[index].leaves];
       for (const CellState& cell : cells_of(index)) {
         note_last_use(owners, cell);
       }
@@ -382,13 +392,16 @@ class BarrierPlacer {
   }
 
   /// Makes each first use on a queue wait for the last uses of its bytes there. Semaphores cover those elsewhere.
-  void follow_previous_owners(Queue queue) {
+  /// Gives all the accesses that it waits for.
+  Accesses follow_previous_owners(Queue queue) {
     const std::span<const Owners> leaving = scratch_.leaving[index_of(queue)];
     const std::span<Owners> arriving = filled(scratch_.arriving, work_.block_count, {});
     for (const Handover& handover : work_.handovers) {
       widen(arriving[handover.to].state, leaving[handover.from].state);
       arriving[handover.to].use = leaving[handover.from].use;
     }
+    Accesses followed = Accesses::none;
+    const std::span<const BlocksOf> blocks_of = work_.blocks_of;
     for (const Batch& batch : plan_.batches) {
       if (batch.queue != queue || batch.steps.count == 0) {
         continue;
@@ -398,16 +411,15 @@ class BarrierPlacer {
         if (!barrier.first_use) {
           continue;
         }
-        const Owners& owners = arriving[work_.block_of[barrier.resource]];
+        const Owners& owners = arriving[blocks_of[barrier.resource].enters];
         barrier.before_use = owners.use;
         if (owners.state.stages != Stage::none) {
           copy_whole(barrier.before, owners.state);
         }
-        if (any(owners.state.accesses, write_accesses)) [[unlikely]] {
-          part_follows_write_ |= work_.resources[barrier.resource].cuts != 0;
-        }
+        followed |= owners.state.accesses;
       }
     }
+    return followed;
   }
 
   Workspace& work_;
@@ -423,8 +435,6 @@ class BarrierPlacer {
   /// Where the barriers and the passes of the step that is being built begin.
   std::uint32_t step_barriers_ = 0;
   std::uint32_t next_pass_ = 0;
-  /// Whether a first use that may take only a part of its image waits for a write.
-  bool part_follows_write_ = false;
 };
 
 }  // namespace

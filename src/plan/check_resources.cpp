@@ -109,6 +109,14 @@ FormatRule rule_for_format(Format format) {
   return {facts.block_size == 1 ? image_accesses | drawable : image_accesses, Aspect::color};
 }
 
+std::array<FormatRule, format_count> make_format_rules() {
+  std::array<FormatRule, format_count> rules;
+  for (const unsigned format : Indices(0, format_count)) {
+    rules[format] = rule_for_format(static_cast<Format>(format));
+  }
+  return rules;
+}
+
 [[gnu::noinline]] Status add_import(Workspace& work, std::uint32_t index) {
   const ResourceDecl& declared = work.frame.resources[index];
   Resource& resource = work.resources[index];
@@ -281,6 +289,7 @@ Status check_counts(const Structure& frame) {
 
 /// Fills in each resource as one cell with the same index, and lists the placeholders.
 Status add_resources(Workspace& work, std::vector<std::uint32_t>& placeholders) {
+  static const auto format_rules = make_format_rules();
   const std::span<const ResourceDecl> all = work.frame.resources;
   work.resources.resize(all.size());
   work.cells.resize(all.size());
@@ -304,7 +313,7 @@ Status add_resources(Workspace& work, std::vector<std::uint32_t>& placeholders) 
     }
     const ImageShape& shape = declared.shape;
     const FormatRule rule =
-        declared.kind == ResourceKind::buffer ? FormatRule{buffer_accesses} : rule_for_format(shape.format);
+        declared.kind == ResourceKind::buffer ? FormatRule{buffer_accesses} : format_rules[index_of(shape.format)];
     resources[index] = {.version = {index},
                         .actual = index,
                         .final_version = declared.final_version,

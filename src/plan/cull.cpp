@@ -40,7 +40,8 @@ void set_for_imports(const Workspace& work, std::span<Demand> demands, ResourceF
 }
 
 bool writes_what_is_wanted(Touches touches, std::span<const Demand> demands) {
-  for (const Touch& touch : touches) {
+  // A pass's outputs tend to follow its inputs.
+  for (const Touch& touch : Backwards<const Touch>{{touches.first, touches.last}}) {
     if (any(touch.effect, Effect::writes) && demands[touch.cell].live) {
       return true;
     }

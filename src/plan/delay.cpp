@@ -78,8 +78,8 @@ void jump_peak(Workspace& work, Slack slack, std::span<std::uint64_t> live) {
 
 }  // namespace
 
-void delay_passes(Workspace& work, ScheduleScratch& scratch, Gaps gaps) {
-  const std::uint32_t gap_mask = gaps == Gaps::kept ? 1 : 0;
+template <Gaps gaps>
+[[gnu::flatten]] void delay_passes(Workspace& work, ScheduleScratch& scratch) {
   const std::span<std::uint32_t> latest = filled(scratch.latest, work.passes.size(), work.step_count - 1);
   if (!work.runs.empty()) {
     for (const std::uint32_t pass : work.order) {
@@ -98,13 +98,16 @@ void delay_passes(Workspace& work, ScheduleScratch& scratch, Gaps gaps) {
       }
     }
     for (const PassGraph::Edge& edge : work.graph.into(pass)) {
-      latest[edge.from] = std::min(latest[edge.from], step - (edge.gap & gap_mask));
+      latest[edge.from] = std::min(latest[edge.from], step - (gaps == Gaps::kept ? edge.gap : 0));
     }
     for (const Touch& touch : touches) {
       lifetimes[touch.resource].include(step);
     }
   }
 }
+
+template void delay_passes<Gaps::kept>(Workspace& work, ScheduleScratch& scratch);
+template void delay_passes<Gaps::ignored>(Workspace& work, ScheduleScratch& scratch);
 
 std::uint64_t relieve_peaks(Workspace& work, ScheduleScratch& scratch) {
   const std::uint64_t peak = peak_bytes(work, scratch);

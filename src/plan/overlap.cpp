@@ -62,6 +62,11 @@ bool has_room_for(const PhaseLoad& load, PassKind kind) {
          (load.raster + load.other < load.transfer && profit(full, false, true) > 0);
 }
 
+bool could_pay(const PhaseLoad& load) {
+  const PhaseLoad full{load.compute + load.transfer, 0, load.compute, load.transfer};
+  return std::max({profit(full, true, false), profit(full, false, true), profit(full, true, true)}) > 0;
+}
+
 std::array<bool, queue_count> choose_queues(const PhaseLoad& load, bool forced) {
   if (forced) {
     return {true, load.compute > 0, load.transfer > 0};

@@ -23,6 +23,9 @@ void add_work(const Workspace& work, std::uint32_t pass, Queue queue, PhaseLoad&
 /// Whether more graphics work of this kind would run beside async work that is long enough to pay for a fork.
 bool has_room_for(const PhaseLoad& load, PassKind kind);
 
+/// Whether the async work is long enough to pay for a fork, if enough graphics work runs beside it.
+bool could_pay(const PhaseLoad& load);
+
 /// For each queue, whether it takes its passes: those that save the most, or if `forced`, all that have any.
 std::array<bool, queue_count> choose_queues(const PhaseLoad& load, bool forced);
 

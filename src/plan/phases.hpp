@@ -127,7 +127,8 @@ enum class Gaps : std::uint8_t { kept, ignored };
 
 /// Moves passes to later steps of their run where that shortens the life of more bytes than it lengthens, and fills
 /// `lifetimes`.
-void delay_passes(Workspace& work, ScheduleScratch& scratch, Gaps gaps = Gaps::kept);
+template <Gaps gaps = Gaps::kept>
+void delay_passes(Workspace& work, ScheduleScratch& scratch);
 
 /// After `delay_passes`: moves more passes, where that lowers a busy step and raises a quieter one. Gives the peak.
 std::uint64_t relieve_peaks(Workspace& work, ScheduleScratch& scratch);
@@ -157,6 +158,8 @@ struct QueueScratch {
   struct Phase {
     PhaseLoad load{};
     std::array<bool, queue_count> uses{};
+    /// The first phase from this one on that has async work worth a fork.
+    std::uint32_t next_busy = 0;
     std::uint32_t section = 0;
   };
   std::vector<Slot> slots;

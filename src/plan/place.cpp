@@ -1,13 +1,17 @@
 #include "plan/place.hpp"
 
+#include <bit>
 #include <functional>
 #include <tuple>
+#include <utility>
 
 #include "base/failure.hpp"
 #include "plan/phases.hpp"
 
 namespace weft::planning {
 namespace {
+
+using Strand = PlaceScratch::Strand;
 
 constexpr std::uint32_t coarse_attempts = 8;
 constexpr std::uint32_t fine_attempts = 40;
@@ -18,7 +22,7 @@ Status update_footprints(Workspace& work) {
   // Without culling, a dead pass may load an attachment that nothing has written.
   const bool lazy_memory =
       work.device->memoryless_attachments && work.options.extra_usage == Usage::none && work.options.cull;
-  if (!lazy_memory && !work.has_async) {
+  if (!lazy_memory && !work.has_forked) {
     return {};
   }
   for (const std::uint32_t index : work.transients) {
@@ -36,15 +40,53 @@ Status update_footprints(Workspace& work) {
   return {};
 }
 
-/// Stacks the transients of one class of heap into blocks, with offsets from each block's start, and keeps the others
-/// in `sorted`. Gives that class.
-std::uint32_t stack_class(Workspace& work, PlaceScratch& scratch, std::uint64_t most_bytes) {
-  const std::uint32_t heap_class = work.footprints[scratch.sorted.front()].heap_class;
-  const std::uint32_t first_block = work.block_count;
-  const std::span<Block> blocks = room(scratch.blocks, first_block + scratch.sorted.size());
-  const std::span<std::uint32_t> latest_to_end_at = filled(scratch.block_at, work.step_count, no_index);
-  const std::span<PlannedResource> planned = work.plan->resources;
-  std::uint32_t count = first_block;
+/// The strands that could go on: a hash table of queues, by size and by the step that comes next. Where two keys
+/// meet, the earlier queue is lost, and its strands just end.
+class OpenStrands {
+ public:
+  OpenStrands(std::vector<Strand*>& storage, std::uint32_t transients)
+      : shift_(32 + std::countl_zero(transients | 32U)), newest_(room(storage, std::size_t{1} << (64 - shift_))) {
+    std::ranges::fill(newest_, nullptr);
+  }
+
+  /// Takes out the strand of this size that has waited the longest for `step`, or gives null.
+  Strand* take(const Footprint& footprint, std::uint32_t step) {
+    Strand*& newest = slot(footprint.bytes, step);
+    if (!awaits(newest, footprint.bytes, step) || newest->next->alignment != footprint.alignment) {
+      return nullptr;
+    }
+    Strand* const oldest = newest->next;
+    newest->next = oldest->next;
+    newest = oldest != newest ? newest : nullptr;
+    return oldest;
+  }
+
+  void put(Strand* strand) {
+    Strand*& newest = slot(strand->bytes, strand->steps.last + 1);
+    strand->next = awaits(newest, strand->bytes, strand->steps.last + 1) ? std::exchange(newest->next, strand) : strand;
+    newest = strand;
+  }
+
+ private:
+  Strand*& slot(std::uint64_t bytes, std::uint32_t step) {
+    constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+    return newest_[(bytes + step) * golden_ratio >> shift_];
+  }
+  static bool awaits(const Strand* strand, std::uint64_t bytes, std::uint32_t step) {
+    return strand != nullptr && strand->steps.last + 1 == step && strand->bytes == bytes;
+  }
+
+  int shift_;
+  std::span<Strand*> newest_;
+};
+
+/// Strings the transients of one class of heap into strands, from `first` on, and keeps the others in `sorted`.
+/// A strand leaves no holes, and is less to pack.
+std::span<Strand> string_class(Workspace& work, PlaceScratch& scratch, std::uint32_t heap_class, Strand* first) {
+  // Between a fork and its join, the step before may be on another queue.
+  const bool joins = work.runs.empty();
+  OpenStrands open(scratch.open, joins ? count_of(scratch.sorted) : 0);
+  Strand* end = first;
   std::size_t others = 0;
   for (const std::uint32_t index : scratch.sorted) {
     const Footprint& footprint = work.footprints[index];
@@ -53,25 +95,55 @@ std::uint32_t stack_class(Workspace& work, PlaceScratch& scratch, std::uint64_t 
       continue;
     }
     const Lifetime steps = work.options.alias ? work.lifetimes[index] : Lifetime{0, 0};
-    std::uint32_t& block = latest_to_end_at[steps.last];
-    const bool alike =
-        block != no_index && blocks[block].steps.first == steps.first && blocks[block].alignment == footprint.alignment;
-    std::uint64_t offset = alike ? align_up(blocks[block].bytes, footprint.alignment) : 0;
-    if (!alike || offset + footprint.bytes > most_bytes) {
+    Strand* strand = joins ? open.take(footprint, steps.first) : nullptr;
+    if (strand != nullptr) {
+      const std::uint32_t joint = work.block_count++;
+      work.blocks_of[strand->last].leaves = work.blocks_of[index].enters = joint;
+      work.handovers.push_back({joint, joint});
+    } else {
+      strand = end++;
+      strand->bytes = footprint.bytes;
+      strand->alignment = footprint.alignment;
+      strand->steps.first = steps.first;
+      strand->first = index;
+    }
+    strand->steps.last = steps.last;
+    strand->last = index;
+    scratch.strand_of[index] = strand;
+    if (joins) {
+      open.put(strand);
+    }
+  }
+  scratch.sorted.resize(others);
+  return {first, end};
+}
+
+/// Stacks strands that have one lifetime into blocks, which it appends.
+std::span<Block> stack_strands(Workspace& work, PlaceScratch& scratch, std::span<Strand> strands,
+                               std::uint64_t most_bytes) {
+  const std::uint32_t first_block = work.block_count;
+  const std::span<Block> blocks = scratch.blocks;
+  const std::span<std::uint32_t> latest_to_end_at = filled(scratch.block_at, work.step_count, no_index);
+  std::uint32_t count = first_block;
+  for (Strand& strand : strands) {
+    std::uint32_t block = latest_to_end_at[strand.steps.last];
+    const bool alike = block != no_index && blocks[block].steps.first == strand.steps.first &&
+                       blocks[block].alignment == strand.alignment;
+    std::uint64_t offset = alike ? align_up(blocks[block].bytes, strand.alignment) : 0;
+    if (!alike || offset + strand.bytes > most_bytes) {
       offset = 0;
-      block = count++;
-      blocks[block].steps = steps;
-      blocks[block].alignment = footprint.alignment;
+      block = latest_to_end_at[strand.steps.last] = count++;
+      blocks[block].steps = strand.steps;
+      blocks[block].alignment = strand.alignment;
       blocks[block].urgency = 1;
     }
-    blocks[block].bytes = offset + footprint.bytes;
-    planned[index].offset = offset;
-    planned[index].bytes = footprint.bytes;
-    work.block_of[index] = block;
+    blocks[block].bytes = offset + strand.bytes;
+    strand.block = &blocks[block];
+    strand.offset = offset;
+    work.blocks_of[strand.first].enters = work.blocks_of[strand.last].leaves = block;
   }
   work.block_count = count;
-  scratch.sorted.resize(others);
-  return heap_class;
+  return blocks.first(count).subspan(first_block);
 }
 
 Skyline::Goal goal_for(const Workspace& work, std::uint32_t blocks, Effort effort, std::uint32_t attempts) {
@@ -95,13 +167,15 @@ std::uint64_t pack_blocks(Workspace& work, PlaceScratch& scratch, Effort effort,
   work.sorter.sort(work.transients, scratch.sorted, work.step_count,
                    [&](std::uint32_t index) { return work.lifetimes[index].first; });
   std::uint64_t peak = 0;
+  Strand* next_strand = scratch.strands.data();
   while (!scratch.sorted.empty()) {
-    const std::uint32_t first_block = work.block_count;
+    const std::uint32_t heap_class = work.footprints[scratch.sorted.front()].heap_class;
+    const std::span<Strand> strands = string_class(work, scratch, heap_class, next_strand);
+    next_strand += strands.size();
+    const std::span<Block> blocks = stack_strands(work, scratch, strands, most_bytes);
     const std::size_t first_heap = heaps.size();
-    const std::uint32_t heap_class = stack_class(work, scratch, most_bytes);
-    const Skyline::Goal goal = goal_for(work, work.block_count - first_block, effort, attempts);
-    peak += scratch.skyline.pack(std::span(scratch.blocks).first(work.block_count).subspan(first_block), first_block,
-                                 goal, heaps, work.handovers);
+    peak += scratch.skyline.pack(blocks, work.block_count - count_of(blocks),
+                                 goal_for(work, count_of(blocks), effort, attempts), heaps, work.handovers);
     for (Heap& heap : std::span(heaps).subspan(first_heap)) {
       heap.heap_class = heap_class;
     }
@@ -110,6 +184,9 @@ std::uint64_t pack_blocks(Workspace& work, PlaceScratch& scratch, Effort effort,
 }
 
 void place_in_heaps(Workspace& work, PlaceScratch& scratch, Effort effort) {
+  room(scratch.strands, work.transients.size());
+  room(scratch.blocks, work.transients.size());
+  room(scratch.strand_of, work.resources.size());
   // Small blocks leave less unused where heaps are limited.
   const std::uint64_t large = work.options.alias ? work.device->max_heap_bytes / 16 : 0;
   const std::uint64_t peak = pack_blocks(work, scratch, effort, large, coarse_attempts);
@@ -121,10 +198,12 @@ void place_in_heaps(Workspace& work, PlaceScratch& scratch, Effort effort) {
       pack_blocks(work, scratch, effort, large, coarse_attempts);
     }
   }
+  const std::span<PlannedResource> planned = work.plan->resources;
   for (const std::uint32_t index : work.transients) {
-    const Block& block = scratch.blocks[work.block_of[index]];
-    work.plan->resources[index].heap = block.heap;
-    work.plan->resources[index].offset += block.offset;
+    const Strand& strand = *scratch.strand_of[index];
+    planned[index].heap = strand.block->heap;
+    planned[index].offset = strand.block->offset + strand.offset;
+    planned[index].bytes = strand.bytes;
   }
 }
 
@@ -189,7 +268,7 @@ void place_in_pools(Workspace& work, PlaceScratch& scratch) {
     pool.back().free_from = free_from(work, index);
     std::ranges::push_heap(pool, std::greater{}, &Pooled::free_from);
     planned.offset = 0;
-    work.block_of[index] = index;
+    work.blocks_of[index] = {index, index};
     size_pooled(work, index);
   }
   close_pool();
@@ -200,7 +279,7 @@ void place_in_pools(Workspace& work, PlaceScratch& scratch) {
 
 Status place(Workspace& work, PlaceScratch& scratch, Effort effort) {
   WEFT_TRY(update_footprints(work));
-  room(work.block_of, work.resources.size());
+  room(work.blocks_of, work.resources.size());
   if (work.device->placed_memory) {
     place_in_heaps(work, scratch, effort);
   } else {

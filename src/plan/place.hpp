@@ -15,7 +15,22 @@ struct PlaceScratch {
     std::uint32_t first;
     std::uint32_t last;
   };
+  /// Transients of one size that take over each other's bytes, with no step in between.
+  struct Strand {
+    Lifetime steps;
+    std::uint64_t bytes;
+    std::uint64_t alignment;
+    /// Its first and its last transient.
+    std::uint32_t first;
+    std::uint32_t last;
+    Strand* next;  ///< In its queue of `open`, which is a ring.
+    const Block* block;
+    std::uint64_t offset;  ///< From the block's start.
+  };
   std::vector<std::uint32_t> sorted, block_at;
+  std::vector<Strand> strands;
+  /// The strands that could go on, and each resource's.
+  std::vector<Strand*> open, strand_of;
   std::vector<Block> blocks;
   std::vector<Pooled> pool;
   std::vector<Usage> usages;

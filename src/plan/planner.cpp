@@ -32,7 +32,8 @@ class Arranger {
   Arranger(Workspace& work, Scratch& scratch) : work_(work), scratch_(scratch), options_(work.options) {}
 
   Status arrange() {
-    work_.has_async = find_async_passes(work_);
+    work_.has_forked = false;
+    has_async_ = find_async_passes(work_);
     work_.step_of.resize(work_.passes.size());
     const bool fast = options_.schedule == Schedule::fast;
     find_dependencies(work_, scratch_.dependencies, fast ? ReaderOrder::urgency : ReaderOrder::declared);
@@ -54,7 +55,7 @@ class Arranger {
     if (options_.schedule == Schedule::random) {
       shuffle(work_, scratch_.schedule);
     }
-    const bool forks = work_.has_async && step_on_queues(work_, scratch_.queues);
+    const bool forks = has_async_ && step_on_queues(work_, scratch_.queues);
     if (!forks) {
       use_one_queue(work_, step_in_order(work_, work_.order, 0));
     }
@@ -82,12 +83,18 @@ class Arranger {
   Status arrange_for_peak(std::uint64_t least) {
     step_and_delay(least);
     WEFT_TRY(place_transients(Effort::brief));
-    if (placed() <= least) {
+    const std::uint64_t in_few_steps = placed();
+    if (in_few_steps <= least) {
       return {};
     }
     step_thriftily(work_, scratch_.schedule);
     find_lifetimes(work_, work_.order);
-    return place_transients();
+    WEFT_TRY(place_transients(in_few_steps <= tolerable(least) ? Effort::brief : Effort::usual));
+    if (placed() < in_few_steps) {
+      return {};
+    }
+    step_and_delay(least);
+    return place_transients(Effort::brief);
   }
 
   Status arrange_small() { return arrange_for_peak(order_for_memory(work_, scratch_.small, scratch_.schedule)); }
@@ -114,7 +121,7 @@ class Arranger {
     if (!work_.device->placed_memory && options_.budget == PlanOptions::automatic_budget) {
       WEFT_TRY(measure_pooled_budget());
     }
-    if (work_.has_async && step_on_queues(work_, scratch_.queues)) {
+    if (has_async_ && step_on_queues(work_, scratch_.queues)) {
       delay_passes(work_, scratch_.schedule);
       share_between_queues(work_);
       if (options_.force_async) {
@@ -191,6 +198,8 @@ class Arranger {
   Workspace& work_;
   Scratch& scratch_;
   const PlanOptions& options_;
+  /// Whether any kept pass has a second queue.
+  bool has_async_ = false;
   std::optional<std::uint64_t> automatic_budget_;
 };
 

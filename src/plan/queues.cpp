@@ -16,7 +16,8 @@ constexpr std::uint32_t phases_in_reach = 4;
 Queue second_queue(Workspace& work, std::uint32_t pass) {
   const DeviceModel& device = *work.device;
   const PassKind kind = work.frame.passes[pass].kind;
-  for (const Touch& touch : work.touches_of(pass)) {
+  const bool may_be_bound = kind == PassKind::copy || any(work.passes[pass].effects, Effect::imported | Effect::manual);
+  for (const Touch& touch : may_be_bound ? work.touches_of(pass) : Touches{}) {
     const Resource& resource = work.resources[touch.resource];
     // Only a graphics queue copies depth and samples. The user's own barriers assume that queue.
     if (any(resource.import, ResourceFlags::acquired | ResourceFlags::manual) ||
@@ -45,10 +46,13 @@ class QueuePlanner {
       take_turns_with_images();
     }
     place_async_passes();
-    bound_graphics_passes();
-    place_graphics_passes();
+    const bool may_fork = find_busy_phases();
+    if (may_fork) {
+      bound_graphics_passes();
+      place_graphics_passes();
+    }
     work_.graph.truncate(edges);
-    const std::uint32_t sections = form_sections();
+    const std::uint32_t sections = may_fork ? form_sections() : 0;
     if (sections == 0) {
       return false;
     }
@@ -117,6 +121,21 @@ class QueuePlanner {
     }
   }
 
+  /// Forgets async work that is too short to pay for a fork, and says whether any is left.
+  bool find_busy_phases() {
+    std::uint32_t busy = no_index;
+    for (std::uint32_t index = count_of(scratch_.phases); index-- > 0;) {
+      Phase& phase = scratch_.phases[index];
+      if (phase.load.compute + phase.load.transfer > 0 && (work_.options.force_async || could_pay(phase.load))) {
+        busy = index;
+      } else {
+        phase.load = {};
+      }
+      phase.next_busy = busy;
+    }
+    return busy != no_index;
+  }
+
   /// Finds the last phase that each graphics pass can take without holding up an async pass.
   void bound_graphics_passes() {
     std::uint32_t bound = count_of(scratch_.phases) - 1;
@@ -135,29 +154,35 @@ class QueuePlanner {
     }
   }
 
-  /// The first phase whose async work could hide more of this kind of pass; failing that, the first with any.
+  /// The first phase up to `last` whose async work could hide more of this kind of pass; failing that, `first`.
   [[nodiscard]] std::uint32_t best_phase(PassKind kind, std::uint32_t first, std::uint32_t last) const {
-    std::uint32_t first_busy = no_index;
-    for (std::uint32_t phase = first; phase <= std::min(last, first + phases_in_reach - 1); ++phase) {
-      const PhaseLoad& load = scratch_.phases[phase].load;
-      if (has_room_for(load, kind)) {
+    for (const std::uint32_t phase : Indices(first, last + 1)) {
+      if (has_room_for(scratch_.phases[phase].load, kind)) {
         return phase;
       }
-      first_busy = load.compute + load.transfer > 0 ? std::min(first_busy, phase) : first_busy;
     }
-    return first_busy != no_index ? first_busy : first;
+    return first;
   }
 
   void place_graphics_passes() {
     PhaseOfQueue reached{};
+    // The latest phase that a pass has moved to. It cannot hold up passes that begin there or later.
+    std::uint32_t moved_to = 0;
     for (const std::uint32_t pass : work_.order) {
-      if (Slot& slot = slots_[pass]; slot.queue == Queue::graphics) {
-        slot.phase = reached[0] =
-            best_phase(work_.frame.passes[pass].kind, earliest_phase(pass, reached), slot.last_phase);
-        if (PhaseLoad& load = scratch_.phases[slot.phase].load; load.compute + load.transfer > 0) {
-          add_work(work_, pass, Queue::graphics, load);
-        }
+      Slot& slot = slots_[pass];
+      if (slot.queue != Queue::graphics) {
+        continue;
       }
+      if (slot.phase < moved_to) {
+        slot.phase = earliest_phase(pass, reached);
+      }
+      const std::uint32_t busy = scratch_.phases[slot.phase].next_busy;
+      if (const std::uint32_t last = std::min(slot.last_phase, slot.phase + phases_in_reach - 1); busy <= last) {
+        slot.phase = best_phase(work_.frame.passes[pass].kind, busy, last);
+        moved_to = std::max(moved_to, slot.phase);
+        add_work(work_, pass, Queue::graphics, scratch_.phases[slot.phase].load);
+      }
+      reached[0] = slot.phase;
     }
   }
 
@@ -250,7 +275,8 @@ bool find_async_passes(Workspace& work) {
 
 bool step_on_queues(Workspace& work, QueueScratch& scratch) { return QueuePlanner(work, scratch).plan(); }
 
-void share_between_queues(Workspace& work) {
+[[gnu::flatten]] void share_between_queues(Workspace& work) {
+  work.has_forked = true;
   const std::span<const Run> runs = work.runs;
   for (const std::uint32_t index : work.transients) {
     work.resources[index].first_queue = runs[work.lifetimes[index].first].queue;
@@ -267,7 +293,9 @@ void share_between_queues(Workspace& work) {
   };
   for_each_transient_use([&](std::uint32_t index, Resource& resource, const Run& run) {
     resource.shared |= run.queue != resource.first_queue;
-    widen_lifetime(work, index, run, false);
+    if (run.end - run.first != run.section_end - run.section_first) {
+      widen_lifetime(work, index, run, false);
+    }
   });
   if (!work.device->shared_image_states) {
     for_each_transient_use([&](std::uint32_t index, const Resource& resource, const Run& run) {

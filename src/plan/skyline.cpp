@@ -176,6 +176,11 @@ const Skyline::Candidate* Skyline::choose_row_across_queues(Candidate* end) {
   return first + (links_[0].onward - links_.data());
 }
 
+/// Whether all steps from one node to the other follow each other on one queue.
+inline bool Skyline::in_one_run(const Node* left, const Node* right) const {
+  return std::min(right->steps.first, goal_.step_count - 1) < goal_.runs[left != edge_ ? left->steps.last : 0].end;
+}
+
 /// The first waiting node from `at` on that does not begin on another queue, beside `left` or `right`.
 inline Skyline::Node* Skyline::skip_unordered(Node* at, const Node* left, const Node* right) {
   const auto first_from = [this](std::uint32_t step) { return first_waiting(&nodes_[steps_[step - 1].blocks]); };
@@ -268,12 +273,16 @@ template <bool forks>
 }
 
 template <bool forks>
-void Skyline::fill_heap() {
+[[gnu::flatten]] void Skyline::fill_heap() {
   Node* left = edge_;
   Node* right = edge_;
   std::uint64_t base = 0;
   while (true) {
-    fill_dip<forks>(left, right, base);
+    if (forks && !in_one_run(left, right)) {
+      fill_dip<true>(left, right, base);
+    } else {
+      fill_dip<false>(left, right, base);
+    }
     // Up to `at`, the skyline never rises. The next dip is where it first does.
     Node* at = left == edge_ ? edge_->right : left;
     if (at == edge_) {

@@ -106,6 +106,7 @@ class Skyline {
   void choose_row(Candidate* end, const Node* unseen);
   const Candidate* choose_row_across_queues(Candidate* end);
   void add_other_queues();
+  [[nodiscard]] bool in_one_run(const Node* left, const Node* right) const;
   Node* skip_unordered(Node* at, const Node* left, const Node* right);
   void lay(Node* node, std::uint64_t base);
   void link(Node* left, Node* right);

@@ -42,7 +42,7 @@ class OrderSearch {
     gather();
     spread();
     // Passes that are put off to one step keep their order. A step each would interleave the branches that end there.
-    delay_passes(work_, schedule_, Gaps::ignored);
+    delay_passes<Gaps::ignored>(work_, schedule_);
     relieve_peaks(work_, schedule_);
     gather();
     judge();

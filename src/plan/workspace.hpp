@@ -135,7 +135,13 @@ struct Run {
 /// The queues in the order of their runs within a section.
 inline constexpr std::array<Queue, queue_count> section_order{Queue::compute, Queue::transfer, Queue::graphics};
 
-/// Some bytes pass from one block of transients to another, within a frame or from one frame to the next.
+/// Transients take their bytes in blocks, and give them up in blocks. These are one transient's.
+struct BlocksOf {
+  std::uint32_t enters = 0;
+  std::uint32_t leaves = 0;
+};
+
+/// Some bytes pass from those who leave one block to those who enter another, in one frame or from one to the next.
 struct Handover {
   std::uint32_t from = 0;
   std::uint32_t to = 0;
@@ -176,15 +182,15 @@ struct Workspace {
   std::vector<std::uint32_t> order;
 
   // From scheduling.
-  bool has_async = false;              ///< Whether any kept pass has a second queue.
+  bool has_forked = false;             ///< Whether any schedule so far has had several queues.
   std::vector<std::uint32_t> step_of;  ///< For each pass.
   std::uint32_t step_count = 0;
   std::vector<Section> sections;
   std::vector<Run> runs;            ///< For each step, if any section forks; or else empty.
   std::vector<Lifetime> lifetimes;  ///< For each resource.
 
-  // From placing. A block is some transients that have one lifetime and lie next to each other.
-  std::vector<std::uint32_t> block_of;  ///< For each resource.
+  // From placing.
+  std::vector<BlocksOf> blocks_of;  ///< For each resource.
   std::uint32_t block_count = 0;
   std::vector<Handover> handovers;
 

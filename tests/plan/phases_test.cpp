@@ -294,6 +294,19 @@ TEST_F(Placing, AnImageThatBeginsWithAPartOnWrittenBytesGetsACallAheadOfIt) {
   EXPECT_TRUE(any(ahead[0].before.accesses, bit(depth_write)));
 }
 
+TEST_F(Placing, ATransientTakesTheBytesOfAnEqualOneThatHasJustEndedAndWaitsOnlyForThat) {
+  Version first = buffer("first");
+  Version beside = buffer("beside", 512);
+  Version between = buffer("between", 1024);
+  Version second = buffer("second");
+  compute("write", {use(first, storage_write), use(beside, storage_write)});
+  compute("read", {use(first, uniform), use(beside, indirect), use(between, storage_write)});
+  sink("go on", {use(between, storage_read), use(second, storage_write)});
+  ASSERT_TRUE(plans());
+  EXPECT_EQ(planned(second).offset, planned(first).offset);
+  EXPECT_EQ(barriers_on(second).at(0).before, (SyncState{bit(uniform), Stage::compute}));
+}
+
 TEST_F(Placing, ClassesNeverShare) {
   struct ByFormat : DeviceModel {
     Footprint footprint(const ResourceDecl& resource, Usage /*usage*/, bool /*shared*/) override {

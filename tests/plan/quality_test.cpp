@@ -163,6 +163,27 @@ TEST_P(Synthetic, NoOrderSeparatesTheTransientsOfThePeakOnSeveralQueues) {
 INSTANTIATE_TEST_SUITE_P(Kinds, Synthetic,
                          testing::Values(bench::Kind::tangle, bench::Kind::chains, bench::Kind::views));
 
+double gap_of_chains(std::uint32_t passes, std::uint64_t seed, const PlanOptions& options) {
+  static const FrameFile view = FrameFile::load(bench_frame("deferred")).value();
+  const FrameFile file = bench::synthetic_frame(bench::Kind::chains, passes, seed, false, view).value();
+  DeviceModel device;
+  Plan plan;
+  EXPECT_OK(Planner().plan(file.structure(), device, options, plan));
+  return inspect::gap_percent(file.structure(), plan);
+}
+
+TEST(Chains, ThatSmallPutsOffStayInOnePieceAndSoPackTightly) {
+  for (std::uint64_t seed = 0; seed < 400; ++seed) {
+    EXPECT_LE(gap_of_chains(100, seed, {.schedule = Schedule::small}), 3) << seed;
+  }
+}
+
+TEST(Chains, ThatFillTheBudgetAtEveryStepPackTightly) {
+  for (std::uint64_t seed = 0; seed < 3; ++seed) {
+    EXPECT_LE(gap_of_chains(30'000, seed, {}), 3) << seed;
+  }
+}
+
 /// Seven buffers that no placement fits into their peak: see docs/planning.md.
 class Knot : public PlanningTest {
  public:
