@@ -1,5 +1,6 @@
 #include "plan/place.hpp"
 
+#include <array>
 #include <bit>
 #include <functional>
 #include <tuple>
@@ -13,8 +14,16 @@ namespace {
 
 using Strand = PlaceScratch::Strand;
 
-constexpr std::uint32_t coarse_attempts = 8;
-constexpr std::uint32_t fine_attempts = 40;
+/// One way to put transients together and pack them.
+struct Method {
+  bool strands;
+  /// Small blocks take longer to pack, but fit in more ways.
+  bool small_blocks;
+  std::uint32_t attempts;
+};
+
+/// Each is tried if those before it end too far above the peak. What is hard for one is often easy for another.
+constexpr std::array<Method, 3> methods{{{true, false, 5}, {false, true, 20}, {true, true, 28}}};
 constexpr std::uint32_t most_spare_attempts = 4;
 
 /// Asks again for the footprints that the schedule changes.
@@ -81,10 +90,9 @@ class OpenStrands {
 };
 
 /// Strings the transients of one class of heap into strands, from `first` on, and keeps the others in `sorted`.
-/// A strand leaves no holes, and is less to pack.
-std::span<Strand> string_class(Workspace& work, PlaceScratch& scratch, std::uint32_t heap_class, Strand* first) {
-  // Between a fork and its join, the step before may be on another queue.
-  const bool joins = work.runs.empty();
+/// A strand leaves no holes, and is less to pack. Without `joins`, each has one transient.
+std::span<Strand> string_class(Workspace& work, PlaceScratch& scratch, std::uint32_t heap_class, bool joins,
+                               Strand* first) {
   OpenStrands open(scratch.open, joins ? count_of(scratch.sorted) : 0);
   Strand* end = first;
   std::size_t others = 0;
@@ -156,9 +164,14 @@ Skyline::Goal goal_for(const Workspace& work, std::uint32_t blocks, Effort effor
   return {work.step_count, work.runs, work.device->max_heap_bytes, brief ? 1 + spare : attempts, spare};
 }
 
-/// Packs blocks of up to `most_bytes`, and gives the sum of the classes' peaks.
-std::uint64_t pack_blocks(Workspace& work, PlaceScratch& scratch, Effort effort, std::uint64_t most_bytes,
-                          std::uint32_t attempts) {
+/// Gives the sum of the classes' peaks. For small blocks, `known_peak` is that of an earlier call.
+std::uint64_t pack_blocks(Workspace& work, PlaceScratch& scratch, Effort effort, const Method& method,
+                          std::uint64_t known_peak) {
+  // Small blocks also leave less unused where heaps are limited.
+  const std::uint64_t large = work.options.alias ? work.device->max_heap_bytes / 16 : 0;
+  const std::uint64_t most_bytes = method.small_blocks ? std::min(large, known_peak / 64) : large;
+  // Between a fork and its join, the step before may be on another queue.
+  const bool joins = method.strands && work.runs.empty();
   std::vector<Heap>& heaps = work.plan->heaps;
   heaps.clear();
   work.handovers.clear();
@@ -170,12 +183,12 @@ std::uint64_t pack_blocks(Workspace& work, PlaceScratch& scratch, Effort effort,
   Strand* next_strand = scratch.strands.data();
   while (!scratch.sorted.empty()) {
     const std::uint32_t heap_class = work.footprints[scratch.sorted.front()].heap_class;
-    const std::span<Strand> strands = string_class(work, scratch, heap_class, next_strand);
+    const std::span<Strand> strands = string_class(work, scratch, heap_class, joins, next_strand);
     next_strand += strands.size();
     const std::span<Block> blocks = stack_strands(work, scratch, strands, most_bytes);
     const std::size_t first_heap = heaps.size();
     peak += scratch.skyline.pack(blocks, work.block_count - count_of(blocks),
-                                 goal_for(work, count_of(blocks), effort, attempts), heaps, work.handovers);
+                                 goal_for(work, count_of(blocks), effort, method.attempts), heaps, work.handovers);
     for (Heap& heap : std::span(heaps).subspan(first_heap)) {
       heap.heap_class = heap_class;
     }
@@ -183,20 +196,32 @@ std::uint64_t pack_blocks(Workspace& work, PlaceScratch& scratch, Effort effort,
   return peak;
 }
 
+/// Goes on from the first method while the heaps are not `tolerable`, and ends with the best.
+void try_other_methods(Workspace& work, PlaceScratch& scratch, std::uint64_t peak) {
+  const Method* best = methods.data();
+  std::uint64_t least = work.plan->transient_bytes();
+  for (const Method& method : std::span(methods).subspan(1)) {
+    if (least <= tolerable(peak)) {
+      return;
+    }
+    pack_blocks(work, scratch, Effort::usual, method, peak);
+    if (const std::uint64_t bytes = work.plan->transient_bytes(); bytes <= least) {
+      least = bytes;
+      best = &method;
+    }
+  }
+  if (best != &methods.back()) {
+    pack_blocks(work, scratch, Effort::usual, *best, peak);
+  }
+}
+
 void place_in_heaps(Workspace& work, PlaceScratch& scratch, Effort effort) {
   room(scratch.strands, work.transients.size());
   room(scratch.blocks, work.transients.size());
   room(scratch.strand_of, work.resources.size());
-  // Small blocks leave less unused where heaps are limited.
-  const std::uint64_t large = work.options.alias ? work.device->max_heap_bytes / 16 : 0;
-  const std::uint64_t peak = pack_blocks(work, scratch, effort, large, coarse_attempts);
-  if (const std::uint64_t coarse = work.plan->transient_bytes();
-      coarse > tolerable(peak) && effort == Effort::usual && work.options.alias) {
-    // Smaller ones take longer to pack, but fit in more ways.
-    pack_blocks(work, scratch, effort, std::min(large, peak / 64), fine_attempts);
-    if (work.plan->transient_bytes() > coarse) {
-      pack_blocks(work, scratch, effort, large, coarse_attempts);
-    }
+  const std::uint64_t peak = pack_blocks(work, scratch, effort, methods.front(), 0);
+  if (effort == Effort::usual && work.options.alias) {
+    try_other_methods(work, scratch, peak);
   }
   const std::span<PlannedResource> planned = work.plan->resources;
   for (const std::uint32_t index : work.transients) {
