@@ -116,7 +116,16 @@ void Skyline::appraise(std::uint64_t peak) {
     const double weight = last[1].weight_before - steps[block.steps.first].weight_before;
     const auto bytes = static_cast<double>(static_cast<std::int64_t>(block.bytes));
     const double worth = block.urgency * weight * std::sqrt(weight * std::sqrt(bytes));
-    *node = {block.steps, &block, number++, 0, worth, previous, node + 1, first + last->blocks};
+    // Laying it sets the rest. To assign it whole, GCC would first clear it with a slow string instruction.
+    node->steps = block.steps;
+    node->block = &block;
+    node->number = number++;
+    node->worth = worth;
+    node->previous = previous;
+    node->next = node + 1;
+    node->after = first + last->blocks;
+    node->top = 0;
+    node->previous_owner = nullptr;
     previous = node++;
   }
   *edge_ = {.steps = {goal_.step_count}, .previous = previous, .next = first, .after = first, .top = edge_top};
