@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 #include <ctime>
 
 #include "arguments.hpp"
@@ -120,9 +121,9 @@ Status run(const std::string& folder, Seeds seeds) {
   return {};
 }
 
-bool parse(std::string_view word, std::uint64_t& number) {
-  const char* const end = word.data() + word.size();
-  const std::from_chars_result result = std::from_chars(word.data(), end, number);
+bool parse(const char* word, std::uint64_t& number) {
+  const char* const end = word + std::strlen(word);
+  const std::from_chars_result result = std::from_chars(word, end, number);
   return result.ec == std::errc{} && result.ptr == end;
 }
 
