@@ -162,10 +162,15 @@ class Encoder final : rhi::RefusalListener {
   void draw_changed(Where where);
   template <bool Indexed>
   void draw_bound(Where where);
+  template <bool Indexed>
+  void draw_with_care(Where where);
+  template <bool Indexed>
+  void emit_next();
   void draw_in_full(Where where);
+  [[nodiscard]] bool indices_reach() const;
   [[nodiscard]] bool streams_reach(bool indexed) const;
   void draw_geometry(Where where);
-  bool flush_changes(Where where);
+  void flush_constants();
   bool flush_bindings(Where where);
   bool flush_groups(Where where);
   bool check_dispatch(Extent groups, const BufferRef& indirect, CheckedCall& checked, Where where);

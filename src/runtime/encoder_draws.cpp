@@ -229,15 +229,11 @@ void Encoder::run_command(const Command& command, ReadyPass& ready) {
   }
 }
 
-[[gnu::always_inline]] inline bool Encoder::flush_changes(Where where) {
-  if (stale_groups_ != 0 && !flush_groups(where)) {
-    return false;
-  }
+[[gnu::always_inline]] inline void Encoder::flush_constants() {
   if (constants_.stale) {
     constants_.stale = false;
     list_->push_constants(bound_.constants);
   }
-  return true;
 }
 
 inline bool Encoder::flush_bindings(Where where) {
@@ -249,7 +245,11 @@ inline bool Encoder::flush_bindings(Where where) {
     bind_pipeline(*chosen_);
     mark_all_stale();
   }
-  return flush_changes(where);
+  if (stale_groups_ != 0 && !flush_groups(where)) {
+    return false;
+  }
+  flush_constants();
+  return true;
 }
 
 void Encoder::dispatch(const Work& work, Where where) {
@@ -313,7 +313,11 @@ void Encoder::check_indirect(const DrawCall& call, CheckedCall& checked, Where w
       [&](Build::Stream layout) { return layout.per_instance || call_.kind != rhi::DrawKind::indexed; });
 }
 
-[[gnu::noinline]] bool Encoder::streams_reach(bool indexed) const {
+inline bool Encoder::indices_reach() const {
+  return std::uint64_t{next_.indexed.first} + next_.indexed.count <= index_count_;
+}
+
+inline bool Encoder::streams_reach(bool indexed) const {
   const IndirectDraw numbers = indexed ? without_offset(next_.indexed) : next_.plain;
   for (std::uint32_t stream = 0; stream < call_.streams; ++stream) {
     if (vertex_bytes(bound_.build->stream_layouts[stream], numbers, indexed) > stream_bytes_[stream]) {
@@ -324,14 +328,27 @@ void Encoder::check_indirect(const DrawCall& call, CheckedCall& checked, Where w
 }
 
 template <bool Indexed>
+[[gnu::always_inline]] inline void Encoder::emit_next() {
+  flush_constants();
+  Indexed ? list_->draw_indexed(next_.indexed) : list_->draw(next_.plain);
+}
+
+template <bool Indexed>
+[[gnu::noinline]] void Encoder::draw_with_care(Where where) {
+  if ((Indexed && !indices_reach()) || (counted_streams_ && !streams_reach(Indexed))) [[unlikely]] {
+    draw_in_full(where);
+  } else if (stale_groups_ == 0 || flush_groups(where)) {
+    emit_next<Indexed>();
+  }
+}
+
+/// Draws from the buffers that are bound. All but the usual is left by a tail call, so `where` need not be kept.
+template <bool Indexed>
 [[gnu::always_inline]] inline void Encoder::draw_bound(Where where) {
-  if ((Indexed && std::uint64_t{next_.indexed.first} + next_.indexed.count > index_count_) ||
-      (counted_streams_ && !streams_reach(Indexed))) [[unlikely]] {
-    return draw_in_full(where);
+  if (stale_groups_ != 0 || counted_streams_ || (Indexed && !indices_reach())) {
+    return draw_with_care<Indexed>(where);
   }
-  if (flush_changes(where)) {
-    Indexed ? list_->draw_indexed(next_.indexed) : list_->draw(next_.plain);
-  }
+  emit_next<Indexed>();
 }
 
 template <bool Indexed>
