@@ -71,8 +71,8 @@ class NextDraw {
       return 0;
     }
     BufferRef& known = buffers[place];
-    if (known.object != given.object || known.offset != given.offset || known.bits != given.bits ||
-        known.kind != given.kind) {
+    if (known.object != given.object || known.offset != given.offset || known.kind != given.kind ||
+        (given.kind != BufferRef::Kind::fixed && known.bits != given.bits)) {
       // Copying it as a whole would make compilers put the `DrawCall` in memory.
       known.kind = given.kind;
       known.bits = given.bits;
