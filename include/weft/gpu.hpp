@@ -50,7 +50,6 @@ struct Features {
   bool depth_resolve = false;       ///< `DepthTarget::resolve_to`.
   bool indirect_count = false;      ///< `DrawCall::draw_count`.
   bool texture_tables = false;      ///< `Gpu::texture_table`.
-  bool combined_samplers = false;   ///< GLSL's `sampler2D`, beside separate textures and samplers.
   bool layered_targets = false;     ///< A target of several layers.
   bool timestamps = false;          ///< GPU times, for a `Profile`.
   bool compute_queue = false;       ///< Without it, `async` passes run on the graphics queue.

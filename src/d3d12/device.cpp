@@ -127,7 +127,6 @@ void Device::describe(const GpuOptions& options) {
                         .depth_clamp = true,
                         .indirect_count = true,
                         .texture_tables = tables,
-                        .combined_samplers = true,
                         .layered_targets = true,
                         .timestamps = true,
                         .compute_queue = queue(Queue::compute) != nullptr,

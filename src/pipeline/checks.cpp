@@ -174,11 +174,8 @@ Status check_description(const PipelineDesc& desc, const DeviceInfo& device) {
 Status check_program(const shader::Program& program, const rhi::Device& device) {
   const DeviceInfo& facts = device.info();
   for (const shader::Slot& slot : program.slots) {
-    Status status = need(slot.kind == shader::SlotKind::table, facts.features.texture_tables, "texture_tables", facts);
-    if (status) {
-      status =
-          need(slot.kind == shader::SlotKind::combined, facts.features.combined_samplers, "combined_samplers", facts);
-    }
+    const Status status =
+        need(slot.kind == shader::SlotKind::table, facts.features.texture_tables, "texture_tables", facts);
     if (!status) {
       return fail(ErrorCode::unsupported, "for '{}' {}", slot.names[0], status.error().message);
     }

@@ -237,7 +237,6 @@ void Device::describe_abilities() {
                     .depth_resolve = true,
                     .indirect_count = on.vulkan12.drawIndirectCount != VK_FALSE,
                     .texture_tables = info_.limits.table_textures > 0,
-                    .combined_samplers = true,
                     .layered_targets = on.vulkan12.shaderOutputLayer != VK_FALSE,
                     .timestamps = on.vulkan12.hostQueryReset != VK_FALSE && facts_.timestamp_bits[0] > 0,
                     .compute_queue = handles_.compute.queue != VK_NULL_HANDLE,

@@ -150,7 +150,6 @@ void Device::describe(const GpuOptions& options) {
            .features = {.wireframe = extensions_.wireframe,
                         .depth_clamp = wgpuDeviceHasFeature(handle(), WGPUFeatureName_DepthClipControl) != 0,
                         .indirect_count = extensions_.indirect_count,
-                        .combined_samplers = true,
                         .timestamps = extensions_.timestamps},
            .limits = {.push_constant_bytes = std::min(extensions_.push_constant_bytes, max_push_constant_bytes),
                       .uniform_bytes =

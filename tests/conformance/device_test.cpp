@@ -30,7 +30,6 @@ TEST_F(Device, HasTheFeaturesThatItsExecutorPromises) {
   const DeviceInfo& device = gpu().info();
   const Features& has = device.features;
   const bool new_lavapipe = device.name.starts_with("llvmpipe") && device.driver.find("Mesa 26.") != std::string::npos;
-  EXPECT_TRUE(has.combined_samplers);
   if (device.backend != "webgpu") {
     EXPECT_TRUE(has.parallel_recording && has.command_reuse);
     EXPECT_EQ(has.depth_resolve, device.backend == "vulkan");

@@ -27,9 +27,6 @@ TEST_F(Shaders, GlslWithIncludesDefinesAndConstants) {
 }
 
 TEST_F(Shaders, IntegersAreFetchedThroughACombinedSamplerThatIsNotGiven) {
-  if (!gpu().info().features.combined_samplers) {
-    GTEST_SKIP() << "no combined samplers";
-  }
   const Kernel kernel = gpu().kernel(Shader::glsl(R"(
       uniform usampler2D ids;
       buffer Out { uint result; };
