@@ -13,6 +13,8 @@ namespace weft::detail {
 namespace {
 
 constexpr std::uint32_t poison_word = 0xDEADBEEF;
+/// Vulkan's limit, which holds even for a single row.
+constexpr std::uint32_t most_row_bytes = 0x7FFF'FFFF;
 
 /// Magenta, as bright as a half-precision float can be; halfway in depth.
 StoredClear poison_for(Format format) {
@@ -123,9 +125,9 @@ Encoder::Span Encoder::rows_in(const BufferRef& reference, Access access, Image 
                   where);
     return {};
   }
-  if (row_bytes != 0 && (row_bytes < rows.bytes || row_bytes % unit != 0)) {
-    fail(ErrorCode::invalid_command, where, "rows are {} bytes apart, which must be at least {} and a multiple of {}",
-         row_bytes, rows.bytes, unit);
+  if (row_bytes != 0 && (row_bytes < rows.bytes || row_bytes > most_row_bytes || row_bytes % unit != 0)) {
+    fail(ErrorCode::invalid_command, where, "rows are {} bytes apart, which must be a multiple of {} from {} to {}",
+         row_bytes, unit, rows.bytes, most_row_bytes);
     return {};
   }
   rows.stride = row_bytes = row_bytes != 0 ? row_bytes : rows.stride;

@@ -333,6 +333,16 @@ TEST_F(Misuse, APassAfterSubmittingIsLoggedOrFailsTheFrameThatItStraysInto) {
   EXPECT_OK(gpu().frame().submit());
 }
 
+TEST_F(Misuse, RowsThatLieTooNearOrTooFarApart) {
+  for (const std::uint32_t row_bytes : {12U, 258U, 1U << 31U}) {
+    const Data texels = frame().data(Words(4));
+    frame().pass("copy", {.kind = PassKind::copy}, {{picture, Access::copy_dst_part}}, [=, this](Commands& commands) {
+      faulty(commands).copy(texels, picture, {.size = {4, 1, 1}}, row_bytes);
+    });
+    expect(invalid_command, "copy", "", "bytes apart");
+  }
+}
+
 TEST_F(Misuse, DataEndsWhereItsBytesDo) {
   const auto copy = [&](std::uint64_t offset, BufferCopy part) {
     frame().data(Words(64));
