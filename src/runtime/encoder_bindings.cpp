@@ -1,9 +1,10 @@
-// The pipeline that a callback chooses, and what it binds.
+// The pipeline that a callback chooses, what it binds, and the state that it sets.
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
+#include "graph/targets.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/encoder.hpp"
 
@@ -160,6 +161,44 @@ bool Encoder::flush_groups(Where where) {
     group_.bind(*list_, index);
   }
   return true;
+}
+
+void Encoder::viewport(Rect area, float min_depth, float max_depth) {
+  const std::int64_t most = info_->limits.image_size;
+  const auto fits = [most](std::int64_t from, std::int64_t size) {
+    return size > 0 && size <= most && from >= -2 * most && from + size < 2 * most;
+  };
+  if (!fits(area.x, area.width) || !fits(area.y, area.height) || !is_depth(min_depth) || !is_depth(max_depth)) {
+    fail(ErrorCode::invalid_command, {}, "a viewport of {}x{} at ({}, {}) with depths {} to {} is out of range",
+         area.width, area.height, area.x, area.y, min_depth, max_depth);
+  }
+  if (require(PassKind::raster, "a viewport", {})) {
+    viewport_changed_ = true;
+    untidy_ = true;
+    list_->viewport(area, min_depth, max_depth);
+  }
+}
+
+void Encoder::scissor(Rect area) {
+  if (!require(PassKind::raster, "a scissor", {})) {
+    return;
+  }
+  const auto clip = [](std::int32_t& from, std::uint32_t& size, std::uint32_t whole) {
+    const std::int64_t end = std::clamp<std::int64_t>(std::int64_t{from} + size, 0, whole);
+    from = static_cast<std::int32_t>(std::clamp<std::int64_t>(from, 0, whole));
+    size = static_cast<std::uint32_t>(end - from);
+  };
+  clip(area.x, area.width, size().width);
+  clip(area.y, area.height, size().height);
+  viewport_changed_ = true;
+  untidy_ = true;
+  list_->scissor(area);
+}
+
+void Encoder::stencil_reference(std::uint8_t value) {
+  if (require(PassKind::raster, "a stencil reference", {})) {
+    list_->stencil_reference(value);
+  }
 }
 
 }  // namespace weft::detail
