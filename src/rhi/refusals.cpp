@@ -13,24 +13,6 @@ std::vector<const shader::Slot*> element_slots(const shader::Program& program, s
   return slots;
 }
 
-Status check_written_buffers(const Device& device, std::span<const shader::Slot* const> slots,
-                             std::span<const Descriptor> descriptors) {
-  for (std::size_t writer = 0; writer < slots.size(); ++writer) {
-    if (slots[writer]->kind != shader::SlotKind::storage_buffer || !slots[writer]->writes) {
-      continue;
-    }
-    for (std::size_t reader = 0; reader < slots.size(); ++reader) {
-      if (descriptors[reader].buffer == descriptors[writer].buffer && !slots[reader]->writes) {
-        return fail(ErrorCode::unsupported,
-                    "slot '{}' writes the buffer that '{}' only reads, and the executor '{}' cannot do both: read it "
-                    "through the first",
-                    slots[writer]->names[0], slots[reader]->names[0], device.info().backend);
-      }
-    }
-  }
-  return {};
-}
-
 Failure in_attachment(Error error, const Structure& frame, const Attachment& attachment, std::uint32_t resource) {
   const std::uint32_t pass = frame.pass_of(attachment.use);
   error.pass = frame.pass_name(pass);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -14,10 +13,6 @@ namespace weft::rhi {
 
 /// The slot of each of a group's descriptors.
 std::vector<const shader::Slot*> element_slots(const shader::Program& program, std::uint32_t group);
-
-/// For an API in which a buffer that shaders write cannot also be bound read-only. `slots` are the descriptors'.
-Status check_written_buffers(const Device& device, std::span<const shader::Slot* const> slots,
-                             std::span<const Descriptor> descriptors);
 
 /// `error` as one about `resource`, in the pass that began an attachment's scope.
 Failure in_attachment(Error error, const Structure& frame, const Attachment& attachment, std::uint32_t resource);
