@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "weft/binding.hpp"
-#include "weft/detail/constant_places.hpp"
+#include "weft/detail/known_slots.hpp"
 #include "weft/detail/next_draw.hpp"
 #include "weft/draw_call.hpp"
 #include "weft/pipeline.hpp"
@@ -80,15 +80,16 @@ class Commands {
   void pipeline(const Kernel& kernel, Where where = Where::current());
   /// Binds to the current pipeline, until the slot is bound again or another pipeline is chosen.
   WEFT_DETAIL_INLINE void bind(Bindings bindings, Where where = Where::current()) {
-    if (bindings.size() != 1 || bindings.front().kind != Binding::Kind::value) {
-      bind_any(bindings, where);
-    } else if (const Binding& value = bindings.front(); !constants_->bind_again(value)) [[unlikely]] {
-      // Only this copy needs an address, so the way above stores no binding.
-      Binding copy(Slot(), Bytes(value.value(), value.size));
-      copy.slot.hash = value.slot.hash;
-      copy.slot.name = {value.slot.name.data(), value.slot.name.size()};
-      copy.numbers = value.numbers;
-      bind_any({copy}, where);
+    if (bindings.empty() || bindings.size() > 3) {
+      return bind_any(bindings, where);
+    }
+    // Compilers would not unroll a loop, and so could not see what each binding is.
+    bind_one(bindings[0], where);
+    if (bindings.size() > 1) {
+      bind_one(bindings[1], where);
+    }
+    if (bindings.size() > 2) {
+      bind_one(bindings[2], where);
     }
   }
   /// Dispatches the current kernel. Dispatches of one pass may overlap.
@@ -121,15 +122,24 @@ class Commands {
   [[nodiscard]] std::uint32_t parts() const;
 
  protected:
-  Commands(detail::Encoder& encoder, detail::ConstantPlaces& constants) : encoder_(&encoder), constants_(&constants) {}
+  Commands(detail::Encoder& encoder, detail::KnownSlots& known) : encoder_(&encoder), known_(&known) {}
   [[nodiscard]] detail::Encoder& encoder() const { return *encoder_; }
 
  private:
   friend struct detail::Internals;
   void bind_any(Bindings bindings, Where where);
+  WEFT_DETAIL_INLINE void bind_one(const Binding& binding, Where where) {
+    const bool done = binding.kind == Binding::Kind::value
+                          ? known_->bind_value(binding)
+                          : binding.kind == Binding::Kind::texture && known_->has_texture(binding);
+    if (!done) {
+      // It is a copy, since compilers forget what the caller's bindings hold once their address is passed on.
+      bind_any({binding}, where);
+    }
+  }
 
   detail::Encoder* encoder_;
-  detail::ConstantPlaces* constants_;
+  detail::KnownSlots* known_;
 };
 
 /// What a raster pass's callback records with. The viewport and the scissor start as the whole target.
@@ -168,8 +178,8 @@ class Draw : public Commands {
 
  private:
   friend class detail::Encoder;
-  Draw(detail::Encoder& encoder, detail::ConstantPlaces& constants, detail::NextDraw& next)
-      : Commands(encoder, constants), next_(&next) {}
+  Draw(detail::Encoder& encoder, detail::KnownSlots& known, detail::NextDraw& next)
+      : Commands(encoder, known), next_(&next) {}
   void draw_next(Where where);
   void draw_next_indexed(Where where);
 

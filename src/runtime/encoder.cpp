@@ -27,7 +27,7 @@ Encoder::Encoder(DeviceState& device, const Recording& recording, std::uint32_t 
       recording_(&recording),
       writes_buffers_alone_(device.rhi().traits().writes_buffers_alone),
       groups_(device),
-      commands_(*this, constants_, next_) {
+      commands_(*this, known_, next_) {
   for (std::uint32_t slot = 0; slot < slots; ++slot) {
     rings_.emplace_back(device.rhi());
   }

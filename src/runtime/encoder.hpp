@@ -149,14 +149,14 @@ class Encoder final : rhi::RefusalListener {
   void bind_seldom(const SlotTable::Target& target, const Binding& binding, Where where);
   void mark_all_stale() {
     stale_groups_ = (1U << bound_.build->program.group_count) - 1;
-    constants_.stale = bound_.build->slots.constant_bytes != 0;
+    known_.constants_stale = bound_.build->slots.constant_bytes != 0;
   }
   bool stage_uniforms(Where where);
   bool find_group(std::uint32_t index, Where where);
   void forget_pipeline() {
     chosen_ = nullptr;
     next_.stale = NextDraw::everything;
-    constants_.forget();
+    known_.forget();
   }
   template <bool Indexed>
   void draw_changed(Where where);
@@ -213,7 +213,7 @@ class Encoder final : rhi::RefusalListener {
   bool writes_buffers_alone_;
   GroupCache groups_;
   std::vector<Ring> rings_;
-  ConstantPlaces constants_;
+  KnownSlots known_;
   NextDraw next_;
   Draw commands_;
   std::optional<Error> error_;
@@ -243,6 +243,8 @@ class Encoder final : rhi::RefusalListener {
   CheckedCall call_;
   const rhi::Pipeline* chosen_ = nullptr;
   std::vector<Entry> entries_;
+  /// For each entry that has been bound, the state of its texture, static buffer or table; or else this encoder.
+  std::array<const void*, SlotTable::max_entries> fixed_states_{};
   std::vector<std::byte> blocks_;
   rhi::BufferSpot uniforms_;
   GroupBinding group_;

@@ -83,11 +83,15 @@ void Encoder::choose(const Build& build, const rhi::Pipeline& pipeline, Where wh
                                                      Where where) {
   if (target.entry == SlotTable::no_entry && value_fits(target, binding)) {
     bind_value(target, binding, bound_.constants);
-    constants_.remember(binding, bound_.constants + target.offset);
-    constants_.stale = true;
+    known_.remember_value(binding, bound_.constants + target.offset);
+    known_.constants_stale = true;
   } else if (rhi::Object* fixed = fixed_that_fits(target, binding, *rhi_)) {
     if (bind_fixed(bound_.entries[target.entry], *fixed)) {
       stale_groups_ |= 1U << target.slot->group;
+    }
+    fixed_states_[target.entry] = binding.object;
+    if (binding.kind == Binding::Kind::texture) {
+      known_.remember_texture(binding, &fixed_states_[target.entry]);
     }
   } else {
     return bind_seldom(target, binding, where);
@@ -111,6 +115,7 @@ void Encoder::choose(const Build& build, const rhi::Pipeline& pipeline, Where wh
   }
   bound_mask_.add(bound_by(target, binding));
   if (target.entry != SlotTable::no_entry) {
+    fixed_states_[target.entry] = this;
     stale_groups_ |= 1U << target.slot->group;
     stale_uniforms_ = stale_uniforms_ || binding.kind == Binding::Kind::value;
   }

@@ -229,8 +229,8 @@ void Encoder::run_command(const Command& command, ReadyPass& ready) {
 }
 
 [[gnu::always_inline]] inline void Encoder::flush_constants() {
-  if (constants_.stale) {
-    constants_.stale = false;
+  if (known_.constants_stale) {
+    known_.constants_stale = false;
     list_->push_constants(bound_.constants);
   }
 }

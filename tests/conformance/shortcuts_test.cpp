@@ -83,6 +83,34 @@ TEST_F(Shortcuts, ThousandsOfGroupsAreToldApartFrameAfterFrame) {
   }
 }
 
+TEST_F(Shortcuts, ATextureThatComesBackIsBoundAgain) {
+  const Pipeline pipeline = gpu().pipeline({.fragment = glsl(R"(
+      #extension GL_EXT_samplerless_texture_functions : require
+      layout(binding = 0) uniform utexture2D source;
+      layout(push_constant) uniform Block { uint tens; uint hundreds; };
+      layout(location = 0) out uint result;
+      void main() { result = texelFetch(source, ivec2(0), 0).x + 10 * tens + 100 * hundreds; })")});
+  const std::array textures{gpu().texture("one", {Format::r32_uint}, bytes_of(1U)),
+                            gpu().texture("two", {Format::r32_uint}, bytes_of(2U))};
+  Frame frame = gpu().frame();
+  const Image three = filled(frame, "three", {Format::r32_uint}, bytes_of(3U));
+  const Words sources{1, 1, 2, 1, 3, 1, 1, 2};
+  Image target = frame.image("row", {Format::r32_uint, {8, 1}});
+  frame.raster("row", {.color = {{target, clear()}}}, {{three, Access::sampled}}, [&](Draw& draw) {
+    for (std::uint32_t column = 0; column < sources.size(); ++column) {
+      if (column % 6 == 0) {
+        draw.pipeline(pipeline);
+      }
+      const Binding source =
+          sources[column] == 3 ? Binding("source", three) : Binding("source", textures[sources[column] - 1]);
+      draw.bind({{"tens", column}, source, {"hundreds", column / 2}});
+      draw.scissor({static_cast<std::int32_t>(column), 0, 1, 1});
+      draw.draw(3);
+    }
+  });
+  EXPECT_EQ(run(frame, target), (Words{1, 11, 122, 131, 243, 251, 361, 372}));
+}
+
 TEST_F(Shortcuts, OfTwoBindingsOfOneSlotTheLaterCounts) {
   const Pipeline pipeline = show();
   const Texture texture = gpu().texture("green", rgba8(1, 1), bytes_of(green));
