@@ -59,16 +59,15 @@ struct ImageRegion {
 /// Hears of a command that Weft allows and the API does not, while it is known which pass gives it.
 class RefusalListener {
  public:
+  RefusalListener() = default;
+  RefusalListener(const RefusalListener&) = delete;
+  RefusalListener(RefusalListener&&) = delete;
+  RefusalListener& operator=(const RefusalListener&) = delete;
+  RefusalListener& operator=(RefusalListener&&) = delete;
+  virtual ~RefusalListener() = default;
+
   /// The message of an error `about` a resource follows that resource's name.
   virtual void refused(const Error& error, const Resource* about) = 0;
-
- protected:
-  RefusalListener() = default;
-  RefusalListener(const RefusalListener&) = default;
-  RefusalListener(RefusalListener&&) = default;
-  RefusalListener& operator=(const RefusalListener&) = default;
-  RefusalListener& operator=(RefusalListener&&) = default;
-  ~RefusalListener() = default;
 };
 
 /// Commands for one queue, with the memory that holds them: different lists can be recorded on different threads.

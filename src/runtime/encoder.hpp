@@ -37,7 +37,7 @@ class Encoder final : rhi::RefusalListener {
   Encoder(Encoder&&) = delete;
   Encoder& operator=(const Encoder&) = delete;
   Encoder& operator=(Encoder&&) = delete;
-  ~Encoder() = default;
+  ~Encoder() override = default;
 
   /// Starts on the graph's frame `number`, whose slot the GPU has finished with.
   void begin_frame(std::uint64_t number) {
