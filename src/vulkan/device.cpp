@@ -262,7 +262,8 @@ Status Device::describe_formats() {
     const bool turned_off = texel.block_size > 1 && facts_.enabled.core.textureCompressionBC == VK_FALSE;
     const VkFormatFeatureFlags features = for_vertices_only || turned_off ? 0 : properties.optimalTilingFeatures;
     FormatSupport& support = formats_[i];
-    support = {.usage = usage_of_format(features),
+    // Some devices can store to depth, but no pass may.
+    support = {.usage = without(usage_of_format(features), texel.depth ? Usage::storage : Usage::none),
                .filterable = (features & VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT) != 0,
                .blendable = (features & VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT) != 0};
     if (const Usage target = support.usage & (Usage::color | Usage::depth); target != Usage::none) {

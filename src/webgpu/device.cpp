@@ -188,7 +188,8 @@ FormatSupport Device::probe(Format format) const {
   };
   const Usage target = texel.depth ? Usage::depth : Usage::color;
   for (const Usage usage : {Usage::sampled | Usage::copy_src | Usage::copy_dst, Usage::storage, target}) {
-    support.usage |= works(usage, 1) ? usage : Usage::none;
+    const bool allowed = usage != Usage::storage || !texel.depth;
+    support.usage |= allowed && works(usage, 1) ? usage : Usage::none;
   }
   for (std::uint32_t samples = 1; any(support.usage, target) && samples <= 16; samples *= 2) {
     support.samples |= samples == 1 || works(target, samples) ? samples : 0;

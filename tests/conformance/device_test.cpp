@@ -23,6 +23,7 @@ TEST_F(Device, HasWhatEveryExecutorPromises) {
   EXPECT_FALSE(gpu().support(Format::r32_uint).blendable);
   EXPECT_EQ(gpu().support(Format::undefined).usage, Usage::none);
   EXPECT_EQ(gpu().support(static_cast<Format>(200)).usage, Usage::none);
+  EXPECT_FALSE(any(gpu().support(Format::d32_float).usage, Usage::storage)) << "no pass may store to depth";
 }
 
 // The other tests accept `unsupported` for a feature that is missing, so this one sees to it that they run in full.
