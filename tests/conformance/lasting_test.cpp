@@ -224,8 +224,9 @@ TEST_F(Lasting, AResourceThatCannotBeMadeSaysWhy) {
       fails_with(gpu().texture("short", rgba8(2, 2), Words(3)).status(), ErrorCode::invalid_resource, {"short"}));
   EXPECT_TRUE(fails_with(gpu().image("stored depth", {Format::d16_unorm}, Usage::color).status(),
                          ErrorCode::unsupported, {"stored depth"}));
-  EXPECT_TRUE(fails_with(gpu().image("vast", rgba8(gpu().info().limits.image_size + 1, 1)).status(),
-                         ErrorCode::unsupported, {"vast"}));
+  const std::uint32_t too_wide = gpu().info().limits.image_size + 1;
+  EXPECT_TRUE(fails_with(gpu().image("vast", rgba8(too_wide, 1)).status(),
+                         too_wide > limits::image_size ? ErrorCode::limit_exceeded : ErrorCode::unsupported, {"vast"}));
   // One device has no buffers of this size, and another has no memory for it.
   const Status vast = gpu().buffer("vast", std::uint64_t{1} << 39U).status();
   EXPECT_TRUE(fails_with(vast, ErrorCode::unsupported, {"vast"}) ||

@@ -338,8 +338,10 @@ TEST_F(Interop, WhatWebGpuLacksIsAnError) {
                                 ImageDesc{.format = Format::r8_unorm, .layers = 2, .samples = 4}}) {
     EXPECT_TRUE(fails_with(gpu().image("odd", desc).status(), ErrorCode::unsupported, {"odd", "the device has no"}));
   }
-  EXPECT_TRUE(fails_with(gpu().buffer("huge", std::uint64_t{1} << 36U).status(), ErrorCode::unsupported,
-                         {"huge", "maximum"}));
+  // One device has no buffers of this size, and another has no memory for it.
+  const Status huge = gpu().buffer("huge", std::uint64_t{1} << 39U).status();
+  EXPECT_TRUE(fails_with(huge, ErrorCode::unsupported, {"huge", "maximum"}) ||
+              fails_with(huge, ErrorCode::out_of_memory, {"huge"}));
   EXPECT_TRUE(fails_with(gpu().window({{Surface::Kind::xlib}, 8, 8}).status(), ErrorCode::invalid_call));
   EXPECT_TRUE(fails_with(gpu().window({{Surface::Kind::win32, this, 1}, 8, 8}).status(), ErrorCode::unsupported));
 }
