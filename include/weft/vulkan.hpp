@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <source_location>
 #include <span>
 #include <vector>
@@ -49,6 +50,13 @@ class Allocator {
   virtual VkResult allocate(const MemoryRequest& request, Allocation& allocation) = 0;
   /// Takes back what `allocate` gave. The GPU has finished with it.
   virtual void free(const Allocation& allocation) = 0;
+  /// Binds whichever of `image` and `buffer` is not null, `offset` bytes into `allocation`; or gives nothing, and Weft
+  /// does. Vulkan lets no thread bind to memory that another is mapping or unmapping, so an allocator that does that to
+  /// memory in use must bind here, under its own lock.
+  virtual std::optional<VkResult> bind(const Allocation& /*allocation*/, VkDeviceSize /*offset*/, VkImage /*image*/,
+                                       VkBuffer /*buffer*/) {
+    return std::nullopt;
+  }
 };
 
 // Devices.

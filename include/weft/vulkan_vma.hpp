@@ -12,6 +12,7 @@
 #endif
 
 #include <memory>
+#include <optional>
 
 #include "weft/vulkan.hpp"
 
@@ -40,6 +41,13 @@ inline std::shared_ptr<Allocator> vma_allocator(VmaAllocator vma) {
 
     void free(const Allocation& allocation) override {
       vmaFreeMemory(vma_, static_cast<VmaAllocation>(allocation.token));
+    }
+
+    std::optional<VkResult> bind(const Allocation& allocation, VkDeviceSize offset, VkImage image,
+                                 VkBuffer buffer) override {
+      auto* const made = static_cast<VmaAllocation>(allocation.token);
+      return image != VK_NULL_HANDLE ? vmaBindImageMemory2(vma_, made, offset, image, nullptr)
+                                     : vmaBindBufferMemory2(vma_, made, offset, buffer, nullptr);
     }
 
    private:

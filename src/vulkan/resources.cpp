@@ -124,16 +124,24 @@ MemoryRequest request_for(const Device& device, const VkBufferCreateInfo& info, 
   return request;
 }
 
-/// Where a resource goes: its place in a heap, or else `own`, which is allocated for it.
+/// Binds an image or a buffer to its place in a heap, or else to `own`, which is allocated for it.
 template <class Request>
-Result<Allocation> place(Device& device, rhi::Placement placement, OwnedMemory& own, Request request) {
-  if (placement.memory == nullptr) {
+Status bind_memory(Device& device, VkImage image, VkBuffer buffer, rhi::Placement placement, OwnedMemory& own,
+                   Request request) {
+  const auto* heap = static_cast<const HeapMemory*>(placement.memory);
+  if (heap == nullptr) {
     WEFT_TRY(own.allocate(device, request()));
-    return own.get();
   }
-  Allocation spot = static_cast<const HeapMemory*>(placement.memory)->memory.get();
-  spot.offset += placement.offset;
-  return spot;
+  const Allocation& memory = heap != nullptr ? heap->memory.get() : own.get();
+  const VkDeviceSize offset = heap != nullptr ? placement.offset : 0;
+  const Functions& vk = device.vk();
+  const bool is_image = image != VK_NULL_HANDLE;
+  std::optional<VkResult> result = device.allocator().bind(memory, offset, image, buffer);
+  if (!result) {
+    result = is_image ? vk.vkBindImageMemory(vk.device, image, memory.memory, memory.offset + offset)
+                      : vk.vkBindBufferMemory(vk.device, buffer, memory.memory, memory.offset + offset);
+  }
+  return check(*result, is_image ? "vkBindImageMemory" : "vkBindBufferMemory");
 }
 
 /// A heap class is the index of a memory type.
@@ -267,9 +275,8 @@ Result<std::unique_ptr<rhi::Image>> Device::create_image(const rhi::ImageDesc& d
   auto image = std::make_unique<NativeImage>(*this, desc);
   image->presentable = false;
   WEFT_TRY(WEFT_VK_CREATE(image->handle, vk_, vkCreateImage, created));
-  WEFT_TRY_SET(const Allocation spot,
-               place(*this, placement, image->memory, [&] { return request_for(*this, created); }));
-  WEFT_TRY(WEFT_VK(vk_, vkBindImageMemory, vk_.device, image->handle.get(), spot.memory, spot.offset));
+  const auto request = [&] { return request_for(*this, created); };
+  WEFT_TRY(bind_memory(*this, image->handle.get(), VK_NULL_HANDLE, placement, image->memory, request));
   return image;
 }
 
@@ -278,8 +285,7 @@ Result<std::unique_ptr<rhi::Buffer>> Device::create_buffer(const rhi::BufferDesc
   auto buffer = std::make_unique<NativeBuffer>(*this, desc);
   WEFT_TRY(WEFT_VK_CREATE(buffer->handle, vk_, vkCreateBuffer, created));
   const auto request = [&] { return request_for(*this, created, desc.host); };
-  WEFT_TRY_SET(const Allocation spot, place(*this, placement, buffer->memory, request));
-  WEFT_TRY(WEFT_VK(vk_, vkBindBufferMemory, vk_.device, buffer->handle.get(), spot.memory, spot.offset));
+  WEFT_TRY(bind_memory(*this, VK_NULL_HANDLE, buffer->handle.get(), placement, buffer->memory, request));
   return buffer;
 }
 

@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <optional>
 #include <shared_mutex>
 #include <type_traits>
 #include <utility>
@@ -42,7 +43,7 @@ Result<std::shared_ptr<Allocator>> make_default_allocator(const Functions& vk, V
   VmaVulkanFunctions functions{};
   functions.vkGetInstanceProcAddr = vk.loader;
   functions.vkGetDeviceProcAddr = vk.vkGetDeviceProcAddr;
-  // At version 1.0 it only allocates and maps, which is all that Weft asks of it.
+  // At version 1.0 it only allocates, maps and binds, which is all that Weft asks of it.
   const VmaAllocatorCreateInfo info{.physicalDevice = device,
                                     .device = vk.device,
                                     .preferredLargeHeapBlockSize = VkDeviceSize{64} << 20U,

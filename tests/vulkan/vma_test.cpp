@@ -15,7 +15,16 @@ using Vma = Engine;
 
 TEST_F(Vma, TheEnginesAllocatorHoldsAllOfWeftsMemory) {
   vulkan::AdoptOptions options = create_device();
-  const VmaVulkanFunctions functions{.vkGetInstanceProcAddr = vk.loader, .vkGetDeviceProcAddr = vk.vkGetDeviceProcAddr};
+  // Only under VMA's lock is binding safe from another thread's mapping.
+  static PFN_vkBindBufferMemory bind = nullptr;
+  static int binds = 0;
+  bind = vk.vkBindBufferMemory;
+  const auto counted = [](VkDevice device, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
+    ++binds;
+    return bind(device, buffer, memory, offset);
+  };
+  const VmaVulkanFunctions functions{
+      .vkGetInstanceProcAddr = vk.loader, .vkGetDeviceProcAddr = vk.vkGetDeviceProcAddr, .vkBindBufferMemory = counted};
   const VmaAllocatorCreateInfo info{.physicalDevice = handles.physical_device,
                                     .device = handles.device,
                                     .pVulkanFunctions = &functions,
@@ -37,6 +46,7 @@ TEST_F(Vma, TheEnginesAllocatorHoldsAllOfWeftsMemory) {
     const Readback ticket = frame.readback("look", words);
     ASSERT_OK(frame.submit());
     EXPECT_THAT(values<std::uint32_t>(ticket), testing::ElementsAre(3, 4));
+    EXPECT_GE(binds, 3) << "the words, their staging and their readback";
     EXPECT_GT(allocated(), 0);
     EXPECT_EQ(allocated(), gpu.stats().memory_bytes);
   }
