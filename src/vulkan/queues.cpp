@@ -12,6 +12,14 @@ VkSemaphoreSubmitInfo semaphore_info(rhi::TimelinePoint point) {
 
 }  // namespace
 
+TimelineSemaphore::~TimelineSemaphore() {
+  // Mesa emulates timelines in lavapipe, and touches those that a submission waits for once more after it has
+  // signalled.
+  if (awaited_by_queue && device_of(*this).facts().vulkan12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) {
+    static_cast<void>(owner().wait_idle());
+  }
+}
+
 Status TimelineSemaphore::create() {
   const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                        .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
@@ -84,6 +92,7 @@ void translate(const rhi::Submission& submission, Submission& native) {
   for (const rhi::TimelinePoint& point : submission.waits) {
     if (point.timeline != nullptr) {
       native.waits.push_back(semaphore_info(point));
+      static_cast<TimelineSemaphore*>(point.timeline)->awaited_by_queue = true;
     }
   }
   for (const rhi::CommandList* list : submission.lists) {

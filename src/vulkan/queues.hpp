@@ -9,12 +9,18 @@ namespace weft::vulkan {
 class TimelineSemaphore final : public rhi::Timeline {
  public:
   using Timeline::Timeline;
+  TimelineSemaphore(const TimelineSemaphore&) = delete;
+  TimelineSemaphore(TimelineSemaphore&&) = delete;
+  TimelineSemaphore& operator=(const TimelineSemaphore&) = delete;
+  TimelineSemaphore& operator=(TimelineSemaphore&&) = delete;
+  ~TimelineSemaphore() override;
 
   Status create();
   Result<std::uint64_t> reached() override;
   Status wait(std::uint64_t value) override;
 
   OwnedSemaphore handle;
+  bool awaited_by_queue = false;
 };
 
 class QueryPool final : public rhi::Timestamps {
