@@ -2,6 +2,7 @@
 #include "d3d12/vkd3d_compiler.hpp"
 #include "d3d12/vkd3d_library.hpp"
 #include "d3d12/vkd3d_vulkan.hpp"
+#include "rhi/drivers.hpp"
 #include "rhi/rules.hpp"
 #include "vulkan/instance.hpp"
 #include "vulkan/selection.hpp"
@@ -69,8 +70,7 @@ class Vkd3d final : public Platform {
                                         .vk_physical_device = chosen.device};
     WEFT_TRY_SET(device_, make<ID3D12Device>("vkd3d_create_device",
                                              [&](auto&&... made) { return create_device_(&info, made...); }));
-    describe();
-    return {};
+    return describe();
   }
 
   Status adopt(ID3D12Device& device, const GpuOptions& options) {
@@ -80,8 +80,7 @@ class Vkd3d final : public Platform {
     }
     WEFT_TRY(vk_.load_instance(get_vk_instance_(instance_from_device_(&device))));
     device_ = share(device);
-    describe();
-    return {};
+    return describe();
   }
 
   [[nodiscard]] ID3D12Device& device() const override { return *device_; }
@@ -127,12 +126,19 @@ class Vkd3d final : public Platform {
     return Runtime(made, release_instance_);
   }
 
-  void describe() {
-    VkPhysicalDeviceProperties properties{};
-    vk_.vkGetPhysicalDeviceProperties(get_physical_device_(device_.get()), &properties);
+  Status describe() {
+    VkPhysicalDeviceDriverProperties driver{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+    VkPhysicalDeviceProperties2 query{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &driver};
+    vk_.vkGetPhysicalDeviceProperties2(get_physical_device_(device_.get()), &query);
+    const VkPhysicalDeviceProperties& properties = query.properties;
+    if (const DeviceInfo beneath{.driver = fmt::format("{} {}", driver.driverName, driver.driverInfo)};
+        rhi::is_lavapipe_22(beneath)) {
+      return fail(ErrorCode::no_device, "vkd3d's shaders crash {}: use a GPU, or lavapipe 26", beneath.driver);
+    }
     adapter_ = {.name = properties.deviceName,
                 .driver = fmt::format("{} on Vulkan driver {:#x}", compiler_->name(), properties.driverVersion),
                 .software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU};
+    return {};
   }
 
   rhi::Device* log_;

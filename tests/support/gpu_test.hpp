@@ -11,12 +11,12 @@
 #include <vector>
 
 #include "support/result_matchers.hpp"
+#include "support/validating.hpp"
 #include "weft/weft.hpp"
 
 namespace weft::test {
 
 /// A test on the executor that WEFT_BACKEND names, with every plan verified. It fails on any validation message.
-/// With WEFT_TEST_NO_VALIDATION set it runs without the API's validation, for machines that lack it.
 /// Passes are recorded as in a shipping program, without debug names, unless WEFT_TEST_NAMES is set.
 class GpuTest : public testing::Test {
  protected:
@@ -25,7 +25,7 @@ class GpuTest : public testing::Test {
 
   void SetUp() override {
     GpuOptions chosen = options();
-    chosen.validate = chosen.backend != "null" && std::getenv("WEFT_TEST_NO_VALIDATION") == nullptr;
+    chosen.validate = chosen.backend != "null" && validating();
     chosen.debug_names = chosen.debug_names.value_or(std::getenv("WEFT_TEST_NAMES") != nullptr);
     chosen.graph.verify = true;
     chosen.log = [log = log_](Severity severity, std::string_view text) {

@@ -10,12 +10,11 @@
 
 #include "base/numbers.hpp"
 #include "support/result_matchers.hpp"
+#include "support/validating.hpp"
 #include "vulkan/api.hpp"
 #include "weft/vulkan.hpp"
 
 namespace weft::test {
-
-inline bool validating() { return std::getenv("WEFT_TEST_NO_VALIDATION") == nullptr; }
 
 /// A program with a Vulkan device of its own. It borrows only an instance from Weft, for its validation.
 class Engine : public testing::Test {
