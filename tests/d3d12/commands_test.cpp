@@ -228,6 +228,9 @@ TEST_F(D3d12Commands, WhatItCannotDoIsAClearError) {
 }
 
 TEST_F(D3d12Commands, ValidationSeesAMissingTransition) {
+  if (!validating()) {
+    GTEST_SKIP() << "needs validation";
+  }
   const LastingImage image = gpu().image("forgotten", rgba8(1, 1));
   Frame frame = gpu().frame();
   const Readback ticket = frame.readback("back", frame.import(image, {.manual = true}));

@@ -13,6 +13,8 @@
 #include <numbers>
 #include <string>
 
+#include "support/validating.hpp"
+
 namespace {
 
 using testing::HasSubstr;
@@ -72,7 +74,7 @@ class Example : public testing::Test {
     EXPECT_THAT(at(0.79, -0.63), about({0.05, 0.05, 0.9}));
   }
 
-  bool validate = std::getenv("WEFT_TEST_NO_VALIDATION") == nullptr;
+  bool validate = weft::test::validating();
   std::string output;
 
  private:

@@ -7,6 +7,7 @@
 
 #include "inspect/frame_paths.hpp"
 #include "support/temp_folder.hpp"
+#include "support/validating.hpp"
 
 // The programs, as a user runs them.
 
@@ -47,7 +48,7 @@ class Programs : public testing::Test {
     return json::parse(outcome.out);
   }
 
-  static std::string_view validate() { return std::getenv("WEFT_TEST_NO_VALIDATION") == nullptr ? "--validate" : ""; }
+  static std::string_view validate() { return validating() ? "--validate" : ""; }
 
   TempFolder folder;
   std::string deferred = bench_frame("deferred");

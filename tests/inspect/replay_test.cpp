@@ -66,7 +66,9 @@ class Replays : public GpuTest {
   }
 
   /// Its validation follows states, so it must see what a tampered plan does. Vulkan's may.
-  void expect_complaints_on_d3d12() { EXPECT_TRUE(!take_messages().empty() || gpu().info().backend != "d3d12"); }
+  void expect_complaints_on_d3d12() {
+    EXPECT_TRUE(!take_messages().empty() || gpu().info().backend != "d3d12" || !test::validating());
+  }
 
   /// The checksum under a plan that `tamper` has changed behind the verifier's back.
   std::uint64_t tampered(const Sketch& sketch, const std::function<void(Plan&)>& tamper) {

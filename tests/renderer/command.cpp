@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "support/validating.hpp"
+
 namespace renderer::test {
 
 Command::Command(const std::string& line) : pipe_(popen((line + " 2>&1").c_str(), "r")) {}
@@ -30,9 +32,7 @@ Outcome Command::finish() {
   return outcome;
 }
 
-std::string demo_command() {
-  return std::getenv("WEFT_TEST_NO_VALIDATION") != nullptr ? "'" WEFT_DEMO "'" : "'" WEFT_DEMO "' --validate";
-}
+std::string demo_command() { return weft::test::validating() ? "'" WEFT_DEMO "' --validate" : "'" WEFT_DEMO "'"; }
 
 std::string shared_models() { return WEFT_SHARED_MODELS; }
 
