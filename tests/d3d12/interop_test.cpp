@@ -2,6 +2,7 @@
 
 #include "d3d12/api.hpp"
 #include "d3d12/fixture.hpp"
+#include "rhi/drivers.hpp"
 #include "weft/d3d12.hpp"
 
 namespace weft::test {
@@ -240,6 +241,16 @@ TEST_F(D3d12Interop, AnotherExecutorIsRefused) {
   frame.pass("native", {.side_effect = true}, {},
              [](Commands& commands) { EXPECT_EQ(d3d12::command_list(commands), nullptr); });
   EXPECT_TRUE(fails_with(frame.submit(), ErrorCode::unsupported, {"native"}));
+}
+
+TEST(D3d12Drivers, OnlyTheLavapipeThatVkd3dCrashesIsRefused) {
+  const Result<Gpu> beneath = Gpu::create({.backend = "vulkan"});
+  const Result<Gpu> gpu = d3d12::create({});
+  if (beneath && rhi::is_lavapipe_22(beneath->info())) {
+    EXPECT_TRUE(fails_with(gpu, ErrorCode::no_device, {"Mesa 22", "lavapipe 26"}));
+  } else {
+    EXPECT_OK(gpu);
+  }
 }
 
 }  // namespace
