@@ -49,6 +49,10 @@ SyncState exit_state(const ResourceDecl& import, std::span<const Runs> cells) {
       state.stages |= cell.last.stages;
     }
   }
+  // Nor to whatever came before a frame that does not touch it.
+  if (state.stages == Stage::host) {
+    state.stages |= Stage::all;
+  }
   // If the next frame's first readers are covered too, they need no barrier.
   for (const Runs& cell : cells) {
     if (!any(state.accesses, write_accesses) && !cell.first_writes && cell.first.layout == state.layout) {

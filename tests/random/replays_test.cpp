@@ -86,6 +86,14 @@ TEST_F(RandomReplays, AnAsyncReadIsOverOnceItsFrameHasBeenWaitedFor) {
   EXPECT_OK(Replayer(gpu()).run(graph, Declared(sketch).structure(), 3));
 }
 
+// Shrunk from a random frame.
+TEST_F(RandomReplays, AnUntouchedImportLeavesForTheHostAfterItsEarlierUses) {
+  const Result<FrameFile> file = FrameFile::parse(R"({"version": 1, "passes": [], "resources": [
+    {"name": "seen", "type": "buffer", "bytes": 256, "imported": true, "exit": "host_read"}]})");
+  ASSERT_OK(file);
+  EXPECT_OK(Replayer(gpu()).run(gpu().graph(), file->structure(), 3));
+}
+
 // Shrunk from a random frame. With NVIDIA's driver, the dispatch took the arguments that the first pass wrote.
 TEST_F(RandomReplays, ADispatchTakesItsArgumentsFromTheLatestCopy) {
   const Result<FrameFile> file = FrameFile::parse(R"({"version": 1,
