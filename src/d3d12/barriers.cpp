@@ -277,7 +277,9 @@ class BarrierSchedule::Builder {
 
   Status add_barrier(std::uint32_t call, const Barrier& barrier) {
     if (barrier.resource == no_index) {
-      add(call, Part::others, {Kind::unordered});
+      if (queue_ != Queue::transfer) {
+        add(call, Part::others, {Kind::unordered});
+      }
       return {};
     }
     Followed& resource = resources_[barrier.resource];

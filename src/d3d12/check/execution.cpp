@@ -43,6 +43,8 @@ class Execution {
       model_.pass = command.pass;
     } else if (command.op == Op::aliasing_barrier) {
       aliasing_barrier(command, tracked);
+    } else if (command.op == Op::uav_barrier && queue_ == Queue::transfer) {
+      model_.report(Rule::wrong_queue, {}, "has a UAV barrier on a copy queue, which has no unordered access");
     } else if (command.resource == 0 && command.op == Op::uav_barrier) {
       uav_barrier_ = model_.now;
     } else if (command.resource == 0) {
