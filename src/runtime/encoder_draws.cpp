@@ -304,12 +304,13 @@ void Encoder::check_indirect(const DrawCall& call, CheckedCall& checked, Where w
   if (!flush_bindings(where) || !check_draw(build, call_of(next_), call_, where)) [[unlikely]] {
     return;
   }
-  emit_draw(call_);
   next_.stale = build.mesh ? NextDraw::everything : 0;
   from_geometry_ = false;
   counted_streams_ = std::ranges::any_of(
       std::span(build.stream_layouts).first(build.streams),
       [&](Build::Stream layout) { return layout.per_instance || call_.kind != rhi::DrawKind::indexed; });
+  // It comes last, since an executor that refuses the draw makes all of that unknown again.
+  emit_draw(call_);
 }
 
 inline bool Encoder::indices_reach() const {
