@@ -151,9 +151,16 @@ void step_thriftily(Workspace& work, ScheduleScratch& scratch);
 
 struct QueueScratch {
   struct Slot {
-    std::uint32_t phase = 0;
+    static constexpr std::uint32_t queue_bits = 2;
+    static constexpr std::uint32_t queue_mask = (1U << queue_bits) - 1;
+
+    /// The phase, and in the low bits the queue.
+    std::uint32_t place = 0;
     std::uint32_t last_phase = no_index;
-    Queue queue = Queue::graphics;
+
+    [[nodiscard]] std::uint32_t phase() const { return place >> queue_bits; }
+    [[nodiscard]] Queue queue() const { return static_cast<Queue>(place & queue_mask); }
+    void move_to(std::uint32_t phase, Queue queue) { place = phase << queue_bits | index_of(queue); }
   };
   struct Phase {
     PhaseLoad load{};

@@ -97,26 +97,29 @@ class QueuePlanner {
   }
 
   /// The earliest phase for a pass, given those of the passes before it.
-  [[nodiscard]] std::uint32_t earliest_phase(std::uint32_t pass, const PhaseOfQueue& reached) const {
-    const Queue queue = slots_[pass].queue;
-    std::uint32_t phase = keeps_order_ ? reached[index_of(queue)] : 0;
+  [[nodiscard]] std::uint32_t earliest_phase(std::uint32_t pass, Queue queue, const PhaseOfQueue& reached) const {
+    // Only a pass on another queue keeps some of its low bits, and so rounds up to the next phase.
+    std::uint32_t place = 0;
     for (const PassGraph::Edge& edge : work_.graph.into(pass)) {
-      phase = std::max(phase, slots_[edge.from].phase + (slots_[edge.from].queue != queue ? 1 : 0));
+      place = std::max(place, slots_[edge.from].place ^ index_of(queue));
     }
-    return phase;
+    const std::uint32_t phase = (place + Slot::queue_mask) >> Slot::queue_bits;
+    return keeps_order_ ? std::max(phase, reached[index_of(queue)]) : phase;
   }
 
   void place_async_passes() {
     scratch_.phases.clear();
     PhaseOfQueue reached{};
+    std::uint32_t phase_count = 0;
     for (const std::uint32_t pass : work_.order) {
-      Slot& slot = slots_[pass] = {.queue = work_.passes[pass].second_queue};
-      slot.phase = reached[index_of(slot.queue)] = earliest_phase(pass, reached);
-      if (slot.phase == scratch_.phases.size()) {
-        scratch_.phases.emplace_back();
+      const Queue queue = work_.passes[pass].second_queue;
+      const std::uint32_t phase = reached[index_of(queue)] = earliest_phase(pass, queue, reached);
+      (slots_[pass] = {}).move_to(phase, queue);
+      if (phase == phase_count) {
+        scratch_.phases.resize(++phase_count);
       }
-      if (slot.queue != Queue::graphics) {
-        add_work(work_, pass, slot.queue, scratch_.phases[slot.phase].load);
+      if (queue != Queue::graphics) {
+        add_work(work_, pass, queue, scratch_.phases[phase].load);
       }
     }
   }
@@ -128,6 +131,7 @@ class QueuePlanner {
       Phase& phase = scratch_.phases[index];
       if (phase.load.compute + phase.load.transfer > 0 && (work_.options.force_async || could_pay(phase.load))) {
         busy = index;
+        last_busy_ = std::max(last_busy_, index);
       } else {
         phase.load = {};
       }
@@ -136,20 +140,22 @@ class QueuePlanner {
     return busy != no_index;
   }
 
-  /// Finds the last phase that each graphics pass can take without holding up an async pass.
+  /// Finds the last phase that each graphics pass can take without holding up an async pass. Passes beyond the last
+  /// busy phase neither move nor are held up.
   void bound_graphics_passes() {
-    std::uint32_t bound = count_of(scratch_.phases) - 1;
+    std::uint32_t bound = last_busy_;
     for (const std::uint32_t pass : backwards(work_.order)) {
       Slot& slot = slots_[pass];
-      const bool on_graphics = slot.queue == Queue::graphics;
-      slot.last_phase = on_graphics ? std::min(slot.last_phase, bound) : slot.phase;
-      if (on_graphics && keeps_order_) {
-        bound = slot.last_phase;
+      if (slot.phase() > last_busy_) {
+        continue;
+      }
+      std::uint32_t last = slot.phase() - 1;
+      if (slot.queue() == Queue::graphics) {
+        last = slot.last_phase = std::min(slot.last_phase, bound);
+        bound = keeps_order_ ? last : bound;
       }
       for (const PassGraph::Edge& edge : work_.graph.into(pass)) {
-        if (Slot& earlier = slots_[edge.from]; earlier.queue == Queue::graphics) {
-          earlier.last_phase = std::min(earlier.last_phase, slot.last_phase - (on_graphics ? 0 : 1));
-        }
+        slots_[edge.from].last_phase = std::min(slots_[edge.from].last_phase, last);
       }
     }
   }
@@ -170,19 +176,20 @@ class QueuePlanner {
     std::uint32_t moved_to = 0;
     for (const std::uint32_t pass : work_.order) {
       Slot& slot = slots_[pass];
-      if (slot.queue != Queue::graphics) {
+      std::uint32_t phase = slot.phase();
+      if (phase > last_busy_ || slot.queue() != Queue::graphics) {
         continue;
       }
-      if (slot.phase < moved_to) {
-        slot.phase = earliest_phase(pass, reached);
+      if (phase < moved_to) {
+        phase = earliest_phase(pass, Queue::graphics, reached);
       }
-      const std::uint32_t busy = scratch_.phases[slot.phase].next_busy;
-      if (const std::uint32_t last = std::min(slot.last_phase, slot.phase + phases_in_reach - 1); busy <= last) {
-        slot.phase = best_phase(work_.frame.passes[pass].kind, busy, last);
-        moved_to = std::max(moved_to, slot.phase);
-        add_work(work_, pass, Queue::graphics, scratch_.phases[slot.phase].load);
+      const std::uint32_t busy = scratch_.phases[phase].next_busy;
+      if (const std::uint32_t last = std::min(slot.last_phase, phase + phases_in_reach - 1); busy <= last) {
+        phase = best_phase(work_.frame.passes[pass].kind, busy, last);
+        moved_to = std::max(moved_to, phase);
+        add_work(work_, pass, Queue::graphics, scratch_.phases[phase].load);
       }
-      reached[0] = slot.phase;
+      slot.move_to(reached[0] = phase, Queue::graphics);
     }
   }
 
@@ -205,9 +212,9 @@ class QueuePlanner {
   void number_steps(std::uint32_t sections) {
     const std::span<std::uint32_t> sorted = room(scratch_.sorted, work_.order.size());
     work_.sorter.sort(work_.order, sorted, sections * queue_count, [&](std::uint32_t pass) {
-      const Phase& phase = scratch_.phases[slots_[pass].phase];
-      return phase.section * queue_count +
-             (phase.uses[index_of(slots_[pass].queue)] ? index_of(slots_[pass].queue) : 0);
+      const Phase& phase = scratch_.phases[slots_[pass].phase()];
+      const unsigned queue = index_of(slots_[pass].queue());
+      return phase.section * queue_count + (phase.uses[queue] ? queue : 0);
     });
     work_.sections.resize(sections);
     std::uint32_t step = 0;
@@ -240,6 +247,7 @@ class QueuePlanner {
   std::span<Slot> slots_;
   /// Whether each queue runs its passes as `order` has them.
   bool keeps_order_;
+  std::uint32_t last_busy_ = 0;
 };
 
 /// Keeps a transient's bytes from other queues' steps that no order separates from one of its uses, in `run`.
@@ -283,7 +291,7 @@ bool step_on_queues(Workspace& work, QueueScratch& scratch) { return QueuePlanne
   }
   const auto for_each_transient_use = [&](auto visit) {
     for (const std::uint32_t pass : work.order) {
-      const Run& run = runs[work.step_of[pass]];
+      const Run run = runs[work.step_of[pass]];
       for (const Touch& touch : work.touches_of(pass)) {
         if (!any(touch.effect, Effect::imported | Effect::manual)) {
           visit(touch.resource, work.resources[touch.resource], run);
