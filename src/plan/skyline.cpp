@@ -142,6 +142,11 @@ inline Skyline::Node* Skyline::first_waiting(Node* from) {
   return from;
 }
 
+/// The first waiting node that begins at `step`, which is not 0, or later.
+inline Skyline::Node* Skyline::first_waiting_from(std::uint32_t step) {
+  return first_waiting(&nodes_[steps_[step - 1].blocks]);
+}
+
 /// Finds the candidates that do not overlap and are worth the most together.
 inline void Skyline::choose_row(Candidate* end, const Node* unseen) {
   Candidate* const first = candidates_.data();
@@ -160,23 +165,31 @@ inline void Skyline::choose_row(Candidate* end, const Node* unseen) {
 }
 
 /// The same where a row passes through each section on one queue. Gives the row's first candidate.
-const Skyline::Candidate* Skyline::choose_row_across_queues(Candidate* end) {
+const Skyline::Candidate* Skyline::choose_row_across_queues(Candidate* end, const Node* unseen, const Node* left,
+                                                            const Node* right) {
   Candidate* const first = candidates_.data();
   Link* const none = &links_[end - first];
   *none = {0, none, none, none};
   const auto better = [](const Link* a, const Link* b) { return a->worth >= b->worth ? a : b; };
   const auto begins = [](const Candidate& candidate) { return candidate.node->steps.first; };
+  // The nodes that `fill_dip` skipped have stale ranks, so this skips them too.
+  const auto candidate_from = [&](Node* waiting) {
+    const Node* seen = waiting < unseen ? skip_unordered(waiting, left, right) : unseen;
+    return seen < unseen ? first + seen->rank : end;
+  };
   for (Candidate* at = end; at != first;) {
-    const Lifetime steps = (--at)->node->steps;
+    Node* const node = (--at)->node;
+    const Lifetime steps = node->steps;
     const Run& run = goal_.runs[steps.last];
-    Candidate* after = std::ranges::upper_bound(at + 1, end, steps.last, {}, begins);
+    node->after = first_waiting(node->after);
+    const Candidate* after = candidate_from(node->after);
     const Link* next = links_[after - first].onward;
     if (run.end != run.section_end && after != end && begins(*after) < run.section_end) {
-      const Candidate* beyond = std::ranges::lower_bound(after, end, run.section_end, {}, begins);
+      const Candidate* beyond = candidate_from(first_waiting_from(run.section_end));
       next = better(begins(*after) < run.end ? links_[after - first].in_run : none, links_[beyond - first].onward);
     }
     Link* link = &links_[at - first];
-    link->worth = at->node->worth + next->worth;
+    link->worth = node->worth + next->worth;
     const bool run_goes_on = at + 1 != end && begins(at[1]) < goal_.runs[steps.first].end;
     link->in_run = run_goes_on ? better(link, link[1].in_run) : link;
     link->onward = better(link, link[1].onward);
@@ -192,12 +205,11 @@ inline bool Skyline::in_one_run(const Node* left, const Node* right) const {
 
 /// The first waiting node from `at` on that does not begin on another queue, beside `left` or `right`.
 inline Skyline::Node* Skyline::skip_unordered(Node* at, const Node* left, const Node* right) {
-  const auto first_from = [this](std::uint32_t step) { return first_waiting(&nodes_[steps_[step - 1].blocks]); };
   if (left != edge_ && goal_.runs[left->steps.last].has_after(at->steps.first)) {
-    at = first_from(goal_.runs[left->steps.last].section_end);
+    at = first_waiting_from(goal_.runs[left->steps.last].section_end);
   }
   if (right != edge_ && goal_.runs[right->steps.first].has_before(at->steps.first)) {
-    at = first_from(goal_.runs[right->steps.first].first);
+    at = first_waiting_from(goal_.runs[right->steps.first].first);
   }
   return at;
 }
@@ -264,7 +276,7 @@ template <bool forks>
     saw_all = looks_left > 0 && !hasty_;
     const Candidate* candidate = candidates;
     if constexpr (forks) {
-      candidate = choose_row_across_queues(candidates + count);
+      candidate = choose_row_across_queues(candidates + count, at, left, right);
     } else {
       choose_row(candidates + count, at);
     }

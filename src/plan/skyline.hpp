@@ -94,6 +94,7 @@ class Skyline {
   };
 
   static Node* first_waiting(Node* from);
+  Node* first_waiting_from(std::uint32_t step);
   std::uint64_t survey();
   void appraise(std::uint64_t peak);
   std::uint64_t attempt(std::uint64_t peak, bool hasty);
@@ -104,7 +105,7 @@ class Skyline {
   template <bool forks>
   void fill_dip(Node* left, Node* right, std::uint64_t base);
   void choose_row(Candidate* end, const Node* unseen);
-  const Candidate* choose_row_across_queues(Candidate* end);
+  const Candidate* choose_row_across_queues(Candidate* end, const Node* unseen, const Node* left, const Node* right);
   void add_other_queues();
   [[nodiscard]] bool in_one_run(const Node* left, const Node* right) const;
   Node* skip_unordered(Node* at, const Node* left, const Node* right);
