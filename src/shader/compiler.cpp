@@ -16,7 +16,7 @@ namespace weft::shader {
 namespace {
 
 /// Raise it whenever `translate`, `specialise` or an entry's layout changes what the disk holds.
-constexpr int cache_version = 2;
+constexpr int cache_version = 3;
 constexpr std::string_view cache_kind = "shaders";
 constexpr std::uint64_t most_cache_bytes = std::uint64_t{256} << 20U;
 /// A program that keeps making new shaders starts again from the disk beyond this many.
@@ -129,7 +129,7 @@ Result<Compiler::Input> Compiler::read(const StageSource& stage, const ProgramSo
     input.constants = {};
   }
   if (shader.code.empty()) {
-    if (shader.path.find('\n') != std::string::npos) {
+    if (shader.path.find_first_of("\r\n") != std::string::npos) {
       return fail(ErrorCode::shader_not_found,
                   "a shader's path has several lines; give source text as Shader::glsl(text) or Shader::hlsl(text)");
     }

@@ -21,7 +21,8 @@ constexpr std::size_t max_include_depth = 64;
 constexpr std::size_t max_includes = 10'000;
 constexpr int default_glsl_version = 460;
 
-/// Text as the compiler wants it: one byte a character, without a byte order mark or a C string's end.
+/// Text as the compiler wants it: one byte a character, a line feed in each line's end, and no byte order mark or C
+/// string's end.
 Result<std::string> plain_text(const SourceFile& file) {
   const std::string_view bytes = file.bytes;
   std::string text;
@@ -39,7 +40,11 @@ Result<std::string> plain_text(const SourceFile& file) {
                 "{} is not text in UTF-8, or in UTF-16 with a byte order mark; the name of SPIR-V ends in .spv",
                 file.path);
   }
-  return text + "\n";
+  text += '\n';
+  for (std::size_t i = 0; i + 1 < text.size(); ++i) {
+    text[i] = text[i] == '\r' && text[i + 1] != '\n' ? '\n' : text[i];
+  }
+  return text;
 }
 
 bool has_pragma_once(std::string_view text) {

@@ -199,6 +199,17 @@ TEST_F(Builds, AFailedReloadKeepsTheOldBuildAndNamesTheLine) {
   expect_value(drawn_with(pipeline), 3);
 }
 
+TEST_F(Builds, AReloadReadsFilesWhoseLinesEndInCarriageReturns) {
+  const Kernel kernel = gpu().kernel("value.comp");
+  expect_value(result_of(kernel), 1);
+  folder_.write("value.glsl", "\r\rconst uint value = oops;\r");
+  EXPECT_TRUE(fails_with(gpu().reload_shaders(), ErrorCode::shader_compilation, {"value.glsl:3:"}));
+  EXPECT_EQ(take_messages().size(), 1);
+  folder_.write("value.glsl", "\r\rconst uint value = __LINE__;\r");
+  EXPECT_OK(gpu().reload_shaders());
+  expect_value(result_of(kernel), 3);
+}
+
 TEST_F(Builds, AFirstBuildThatFailedRecovers) {
   const Kernel kernel = gpu().kernel("later.comp");
   EXPECT_TRUE(fails_with(kernel.status(), ErrorCode::shader_not_found));

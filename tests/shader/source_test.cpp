@@ -78,6 +78,32 @@ TEST(Source, FilesReadAlikeHoweverTheyWereSaved) {
                          ErrorCode::shader_compilation, {"outer.comp:1", "byte order mark"}));
 }
 
+TEST(Source, EachKindOfLineEndCountsOnce) {
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    SCOPED_TRACE(testing::PrintToString(end));
+    const TempFolder folder;
+    const auto save = [&](const char* name, std::initializer_list<std::string> lines) {
+      std::string text;
+      for (const std::string& line : lines) {
+        text += line + end;
+      }
+      return folder.write(name, text);
+    };
+    save("once.glsl", {"// A comment ends here.", "#pragma once", "const int line = \\", "__LINE__;"});
+    save("bad.glsl", {"", "", "int a = oops;"});
+    const std::string once = "#include \"once.glsl\"";
+    EXPECT_EQ(width(compile({.compute = save("a.comp", {once, once, "#define SIZE line", sized})})), 4);
+    EXPECT_TRUE(fails_with(compile({.compute = save("b.comp", {once, "", "#include \"bad.glsl\"", "int b = oh;"})}),
+                           ErrorCode::shader_compilation, {"bad.glsl:3:"}));
+    EXPECT_TRUE(fails_with(compile({.compute = save("c.comp", {once, "", "int b = oops;"})}),
+                           ErrorCode::shader_compilation, {"c.comp:3:"}));
+    EXPECT_TRUE(fails_with(compile({.compute = save("d.hlsl", {"", "void main() {", "int a = oops; }"})}),
+                           ErrorCode::shader_compilation, {"d.hlsl:3:"}));
+    EXPECT_TRUE(fails_with(compile({.compute = "void main() {" + end + "}"}), ErrorCode::shader_not_found,
+                           {"Shader::glsl(text)"}));
+  }
+}
+
 TEST(Source, NoCodeIsStillAShader) {
   const Shader vertex = Shader::glsl("void main() {}");
   EXPECT_TRUE(fails_with(compile({.vertex = vertex, .fragment = Shader::glsl("")}), ErrorCode::shader_compilation,
