@@ -179,7 +179,8 @@ Status check_sampling(glslang::TShader& shader, EShMessages rules, const Transla
   shader.preprocess(GetDefaultResources(), default_glsl_version, ENoProfile, false, false, rules, &text, includer);
   if (const std::optional<std::string> place = find_nameless_sampling(text, source.file.path)) {
     seen.insert(seen.end(), included.begin(), included.end());
-    return errors_in(*place + ": only a texture with a name can be sampled; put this one in a variable first", source);
+    return errors_in(
+        *place + ": only a texture or a struct with a name can be sampled; put this one in a variable first", source);
   }
   return {};
 }

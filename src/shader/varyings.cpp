@@ -122,9 +122,9 @@ Status check_vertex_input(const Varying& input) {
 Status check_mesh_stage(std::span<const Reflection> stages, const Reflection& mesh) {
   const bool has_task = stages[0].stage == Stages::task;
   if (const std::uint64_t given = has_task ? stages[0].payload_bytes : 0; mesh.payload_bytes > given) {
-    return fail(ErrorCode::pipeline_mismatch,
-                "the mesh shader reads a payload of {} bytes, but a task shader gives it {}", mesh.payload_bytes,
-                given);
+    return fail(ErrorCode::pipeline_mismatch, "the mesh shader reads a payload of {} bytes, but {}", mesh.payload_bytes,
+                has_task ? fmt::format("the task shader writes one of {}", given)
+                         : "there is no task shader; add one, or remove the read with a define or a constant");
   }
   if (has_task && uses_built_in(mesh.binary, spv::BuiltInDrawIndex)) {
     return fail(ErrorCode::pipeline_mismatch, "only the task shader may read gl_DrawID; pass it on in the payload");

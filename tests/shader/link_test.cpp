@@ -277,7 +277,7 @@ TEST(Varyings, AMeshShaderMustAgreeWithTheStagesAroundIt) {
   const std::string task = "void main() { work = 1; EmitMeshTasksEXT(1, 1, 1); }";
   const std::string reads_payload = "void main() { SetMeshOutputsEXT(work, 0); }";
   EXPECT_OK(link(task, reads_payload, ""));
-  EXPECT_TRUE(refused(link("", reads_payload, ""), "payload"));
+  EXPECT_TRUE(refused(link("", reads_payload, ""), "payload of 4 bytes, but there is no task shader"));
 
   const std::string reads_draw = "void main() { SetMeshOutputsEXT(gl_DrawID, 0); }";
   EXPECT_OK(link("", reads_draw, ""));

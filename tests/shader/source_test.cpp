@@ -138,7 +138,7 @@ TEST(Source, HlslThatWouldCrashTheCompilerIsAnError) {
   folder.write("maps.hlsli", R"(
     Texture2D t, u, pair[2]; SamplerState s; RWStructuredBuffer<float4> result; cbuffer Choice { int c; };
     Texture2D pick() { return t; }
-    struct Sky { float4 SampleColor; };
+    struct Sky { float4 SampleColor; float4 Sample(float x) { return x; } };
     Sky sky() { return (Sky)0; }
     #define TAP(map) (map).SampleLevel(s, float2(0, 0), 0)
     float4 tap(Texture2D map) { return TAP(map); })");
@@ -154,6 +154,7 @@ TEST(Source, HlslThatWouldCrashTheCompilerIsAnError) {
                             "c > 0 ? TAP(t) : TAP(u)", "sky().SampleColor", "pick().Load(int3(0, 0, 0))"}) {
     EXPECT_OK(with(value)) << value;
   }
+  EXPECT_TRUE(fails_with(with("sky().Sample(0.5)"), ErrorCode::shader_compilation, {"struct", "variable"}));
 
   // A hot reload must watch the file that has the fault.
   const std::string faulty = folder.write("faulty.hlsli", "\nfloat4 f() { return TAP(pick()); }");
