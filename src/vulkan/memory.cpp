@@ -18,19 +18,22 @@ constexpr VkDeviceSize largest_block_bytes = VkDeviceSize{64} << 20U;
 /// Sizes and offsets are multiples of this, so most requests fit a gap of just their size.
 constexpr VkDeviceSize grain = 256;
 
+struct Pool;
+
 /// One `VkDeviceMemory`.
 struct Block {
   Owned<VkDeviceMemory, &Functions::vkFreeMemory> memory;
   std::byte* mapped = nullptr;
   VkDeviceSize bytes = 0;
-  std::uint32_t type = 0;
+  Pool* pool = nullptr;
   bool dedicated = false;
   /// Sizes by offset.
   std::map<VkDeviceSize, VkDeviceSize> used;
   std::list<Block>::iterator place;
 };
 
-/// The blocks of one memory type. Gaps lie between a block's used ranges, so neighbouring ones are always joined.
+/// The blocks of one memory type that are mapped, or those that are not: no thread may map a block while another binds
+/// to it. Gaps lie between a block's used ranges, so neighbouring ones are always joined.
 struct Pool {
   std::list<Block> blocks;
   /// Size, block and offset.
@@ -73,7 +76,7 @@ class PlainAllocator final : public Allocator {
   void free(const Allocation& allocation) override {
     const std::lock_guard lock(mutex_);
     Block& block = *static_cast<Block*>(allocation.token);
-    Pool& pool = pools_[block.type];
+    Pool& pool = *block.pool;
     if (block.dedicated) {
       pool.blocks.erase(block.place);
       return;
@@ -97,21 +100,22 @@ class PlainAllocator final : public Allocator {
 
  private:
   VkResult allocate_from(std::uint32_t type, const MemoryRequest& request, Allocation& allocation) {
-    Pool& pool = pools_[type];
+    const bool mapped = (request.required & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) != 0;
+    Pool& pool = pools_[2 * type + (mapped ? 1 : 0)];
     const VkDeviceSize alignment = std::max(request.requirements.alignment, grain);
     const VkDeviceSize bytes = align_up(request.requirements.size, grain);
     const VkDeviceSize room = bytes + alignment - grain;
     Block* block = nullptr;
     VkDeviceSize offset = 0;
     if (request.dedicated || room > largest_block_bytes / 4) {
-      if (const VkResult result = add_block(type, request.requirements.size, true); result != VK_SUCCESS) {
+      if (const VkResult result = add_block(pool, type, request.requirements.size, true); result != VK_SUCCESS) {
         return result;
       }
       block = &pool.blocks.back();
     } else {
       if (pool.gaps.lower_bound({room, nullptr, 0}) == pool.gaps.end()) {
         const VkDeviceSize usual = std::clamp(pool.shared_bytes, first_block_bytes, largest_block_bytes);
-        if (const VkResult result = add_block(type, std::max(usual, room), false); result != VK_SUCCESS) {
+        if (const VkResult result = add_block(pool, type, std::max(usual, room), false); result != VK_SUCCESS) {
           return result;
         }
       }
@@ -124,11 +128,11 @@ class PlainAllocator final : public Allocator {
       pool.spare = pool.spare == block ? nullptr : pool.spare;
     }
     allocation = {.memory = block->memory.get(), .offset = offset, .token = block};
-    return (request.required & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) != 0 ? map(*block, allocation) : VK_SUCCESS;
+    return mapped ? map(*block, allocation) : VK_SUCCESS;
   }
 
-  VkResult add_block(std::uint32_t type, VkDeviceSize bytes, bool dedicated) {
-    const auto add_blocks = [](std::size_t sum, const Pool& pool) { return sum + pool.blocks.size(); };
+  VkResult add_block(Pool& pool, std::uint32_t type, VkDeviceSize bytes, bool dedicated) {
+    const auto add_blocks = [](std::size_t sum, const Pool& each) { return sum + each.blocks.size(); };
     if (std::accumulate(pools_.begin(), pools_.end(), std::size_t{0}, add_blocks) >= most_blocks_) {
       return VK_ERROR_TOO_MANY_OBJECTS;
     }
@@ -138,9 +142,8 @@ class PlainAllocator final : public Allocator {
     if (const VkResult result = vk_.vkAllocateMemory(vk_.device, &info, nullptr, &memory); result != VK_SUCCESS) {
       return result;
     }
-    Pool& pool = pools_[type];
     Block& block =
-        pool.blocks.emplace_back(Block{.memory = {vk_, memory}, .bytes = bytes, .type = type, .dedicated = dedicated});
+        pool.blocks.emplace_back(Block{.memory = {vk_, memory}, .bytes = bytes, .pool = &pool, .dedicated = dedicated});
     block.place = std::prev(pool.blocks.end());
     if (!dedicated) {
       pool.shared_bytes += bytes;
@@ -168,7 +171,7 @@ class PlainAllocator final : public Allocator {
   VkPhysicalDeviceMemoryProperties properties_{};
   std::uint32_t most_blocks_ = 0;
   std::recursive_mutex mutex_;
-  std::array<Pool, VK_MAX_MEMORY_TYPES> pools_;
+  std::array<Pool, std::size_t{2} * VK_MAX_MEMORY_TYPES> pools_;
 };
 
 }  // namespace
