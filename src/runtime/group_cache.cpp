@@ -92,13 +92,12 @@ class Describer {
   Result<rhi::Descriptor> describe(rhi::BufferSpot uniforms) {
     rhi::Descriptor descriptor;
     if (slot_.kind == SlotKind::sampler || slot_.kind == SlotKind::combined) {
-      const Sampler sampler = sampler_from(entry_.extra);
+      // Any sampler serves an image that is only fetched from or measured, which may be one that cannot be filtered.
+      const Sampler sampler = slot_.filtered ? sampler_from(entry_.extra) : sampler::nearest;
       if (slot_.comparison != (sampler.compare != Compare::never)) {
         return mismatch(slot_.comparison ? "a sampler that compares" : "a sampler that does not compare");
       }
-      // An image that is only fetched from may be one that cannot be filtered, and any sampler serves it.
-      const bool idle = slot_.kind == SlotKind::combined && !slot_.filtered;
-      WEFT_TRY_SET(descriptor.sampler, device_.sampler(idle ? sampler::nearest : sampler));
+      WEFT_TRY_SET(descriptor.sampler, device_.sampler(sampler));
     }
     if (slot_.kind == SlotKind::uniform_buffer || slot_.kind == SlotKind::storage_buffer) {
       WEFT_TRY(describe_buffer(descriptor, uniforms));

@@ -241,6 +241,31 @@ TEST_F(Images, CombinedSamplersTakeAnImageAndASampler) {
   EXPECT_EQ(run(frame, result), (Words{red, red, blue, blue}));
 }
 
+// A define or a constant may leave no more of a shadow's lookup than this.
+TEST_F(Images, ASamplerThatNothingSamplesThroughMayCompare) {
+  const Kernel sizes = kernel(R"(
+    layout(binding = 0) uniform sampler2DShadow combined;
+    layout(binding = 1) uniform texture2D separate;
+    layout(binding = 2) uniform sampler how;
+    layout(binding = 3) buffer Result { uint at[]; } result;
+    void main() {
+      result.at[0] = textureSize(combined, 0).x;
+      result.at[1] = textureSize(sampler2D(separate, how), 0).y;
+    })");
+  Frame frame = gpu().frame();
+  Image depth = frame.image("depth", {Format::d32_float, {3, 2}});
+  Buffer result = frame.buffer("result", 8);
+  frame.raster("clear", {.depth = {depth, clear_depth()}});
+  frame.dispatch("sizes", sizes,
+                 {{"combined", depth},
+                  {"combined", sampler::shadow},
+                  {"separate", depth},
+                  {"how", sampler::shadow},
+                  {"result", overwrite(result)}},
+                 threads(1));
+  EXPECT_EQ(run(frame, result), (Words{3, 2}));
+}
+
 TEST_F(Images, CompressedTexturesAreSampled) {
   if (!any(gpu().support(Format::bc1_unorm).usage, Usage::sampled)) {
     EXPECT_TRUE(
