@@ -17,15 +17,9 @@ WindowState::WindowState(std::shared_ptr<DeviceState> device, const WindowDesc& 
 }
 
 WindowState::~WindowState() {
-  if (!surface_) {
-    return;
-  }
-  // The user destroys the platform's window next, so nothing of it can wait in the graveyard.
-  static_cast<void>(device_->wait_idle());
-  for (const std::weak_ptr<Replaced>& weak : replaced_) {
-    if (const std::shared_ptr<Replaced> old = weak.lock()) {
-      old->release();
-    }
+  // The user destroys the platform's window next, so its swapchains must go now.
+  if (surface_) {
+    static_cast<void>(device_->wait_idle());
   }
 }
 
@@ -58,6 +52,7 @@ Result<rhi::Image*> WindowState::acquire_offscreen() {
 }
 
 Result<rhi::Image*> WindowState::acquire_from_surface() {
+  std::erase_if(replaced_, [](const Replaced& old) { return old.frames.expired(); });
   // A window that is being dragged can outdate a new swapchain at once; then the frame is skipped.
   constexpr int attempts = 3;
   for (int attempt = 0; attempt < attempts && !acquired_; ++attempt) {
@@ -78,13 +73,9 @@ Result<rhi::Image*> WindowState::acquire_from_surface() {
 Status WindowState::replace_swapchain() {
   auto made = surface_->create_swapchain(desc_, swapchain_.get());
   if (swapchain_) {
-    auto old = std::make_shared<Replaced>();
-    old->surface = surface_;
-    old->swapchain = std::move(swapchain_);
-    std::erase_if(replaced_, [](const std::weak_ptr<Replaced>& weak) { return weak.expired(); });
-    replaced_.push_back(old);
-    const auto release = [old](Replaced* /*same*/) { old->release(); };
-    device_->graveyard().bury(as_retirable(std::unique_ptr<Replaced, decltype(release)>(old.get(), release)));
+    auto frames = std::make_shared<char>();
+    replaced_.push_back({std::move(swapchain_), frames});
+    device_->graveyard().bury(as_retirable(std::move(frames)));
   }
   WEFT_TRY_SET(swapchain_, std::move(made));
   return {};

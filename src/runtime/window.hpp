@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -45,18 +44,12 @@ class WindowState {
   [[nodiscard]] const LastingImage& offscreen() const { return offscreen_; }
 
  private:
-  /// A replaced swapchain in the graveyard.
+  /// A swapchain whose frames may still run. It does not wait in the graveyard, which any thread sweeps: on Win32,
+  /// destroying it may wait for the window's thread, while that waits for a lock of the sweeper's.
   struct Replaced {
-    /// When it returns, both are gone, even if another thread's sweep had begun on them.
-    void release() {
-      const std::lock_guard lock(mutex);
-      swapchain.reset();
-      surface.reset();
-    }
-
-    std::mutex mutex;
-    std::shared_ptr<rhi::Surface> surface;
     std::unique_ptr<rhi::Swapchain> swapchain;
+    /// What waits there in its place.
+    std::weak_ptr<const void> frames;
   };
 
   Result<rhi::Image*> acquire_offscreen();
@@ -66,9 +59,9 @@ class WindowState {
   std::shared_ptr<DeviceState> device_;
   WindowDesc desc_;
   Status status_;
-  std::shared_ptr<rhi::Surface> surface_;
+  std::unique_ptr<rhi::Surface> surface_;
   std::unique_ptr<rhi::Swapchain> swapchain_;
-  std::vector<std::weak_ptr<Replaced>> replaced_;
+  std::vector<Replaced> replaced_;
   LastingImage offscreen_;
   rhi::Image* current_ = nullptr;
   ImageShape last_shape_{.format = Format::rgba8_srgb};

@@ -19,18 +19,18 @@ const VkSurfaceFormatKHR* choose_format(std::span<const VkSurfaceFormatKHR> offe
   return best != offered.end() && rank(*best) < 3 ? &*best : nullptr;
 }
 
-VkExtent2D choose_extent(const VkSurfaceCapabilitiesKHR& surface, const WindowDesc& desc) {
+VkExtent2D choose_extent(const VkSurfaceCapabilitiesKHR& surface, const WindowDesc& desc, std::uint32_t most) {
   if (desc.width == 0 || desc.height == 0) {
     return {};
   }
   if (surface.currentExtent.width != ~0U) {
     return surface.currentExtent;
   }
-  return {std::min(std::max(desc.width, surface.minImageExtent.width), surface.maxImageExtent.width),
-          std::min(std::max(desc.height, surface.minImageExtent.height), surface.maxImageExtent.height)};
+  return {std::min({std::max(desc.width, surface.minImageExtent.width), surface.maxImageExtent.width, most}),
+          std::min({std::max(desc.height, surface.minImageExtent.height), surface.maxImageExtent.height, most})};
 }
 
-/// The lowest of `flags`, which are opaque alpha and no transform where a surface has those.
+/// The lowest of `flags`, which is opaque alpha where a surface has that.
 template <class Bit>
 Bit lowest(VkFlags flags) {
   return static_cast<Bit>(flags & (~flags + 1));
@@ -89,12 +89,13 @@ Result<VkSwapchainCreateInfoKHR> NativeSurface::choose(const WindowDesc& desc) c
   VkPhysicalDevice physical = device.handles().physical_device;
   VkSurfaceCapabilitiesKHR surface{};
   WEFT_TRY(WEFT_VK(vk, vkGetPhysicalDeviceSurfaceCapabilitiesKHR, physical, handle_, &surface));
+  const std::uint32_t most = device.info().limits.image_size;
   VkSwapchainCreateInfoKHR info{
       .sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
       .surface = handle_,
       // With one more than the least, an acquire does not wait for the window system's own work.
       .minImageCount = surface.minImageCount + (surface.minImageCount != surface.maxImageCount ? 1 : 0),
-      .imageExtent = choose_extent(surface, desc),
+      .imageExtent = choose_extent(surface, desc, most),
       .imageArrayLayers = 1,
       .preTransform = (surface.supportedTransforms & VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR) != 0
                           ? VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR
@@ -104,6 +105,10 @@ Result<VkSwapchainCreateInfoKHR> NativeSurface::choose(const WindowDesc& desc) c
       .clipped = VK_FALSE};
   if (info.imageExtent.width == 0 || info.imageExtent.height == 0) {
     return VkSwapchainCreateInfoKHR{};
+  }
+  if (std::max(info.imageExtent.width, info.imageExtent.height) > most) {
+    return fail(ErrorCode::unsupported, "a window of {}x{} is beyond this device's {} pixels a side",
+                info.imageExtent.width, info.imageExtent.height, most);
   }
   WEFT_TRY_SET(const auto formats,
                enumerate<VkSurfaceFormatKHR>("vkGetPhysicalDeviceSurfaceFormatsKHR",
@@ -132,18 +137,15 @@ Result<std::unique_ptr<rhi::Swapchain>> NativeSurface::create_swapchain(const Wi
   }
   const Functions& vk = device_of(*this).vk();
   VkSwapchainKHR handle = VK_NULL_HANDLE;
-  {
-    const std::lock_guard lock(mutex_);
-    // The call retires it even if it fails.
-    info.oldSwapchain = std::exchange(current_, VK_NULL_HANDLE);
-    const VkResult result = vk.vkCreateSwapchainKHR(vk.device, &info, nullptr, &handle);
-    if (result == VK_ERROR_OUT_OF_DATE_KHR) {
-      // Some drivers say so when the window has changed since it was measured. The next frame measures it again.
-      return nullptr;
-    }
-    WEFT_TRY(check(result, "vkCreateSwapchainKHR"));
-    current_ = handle;
+  // The call retires it even if it fails.
+  info.oldSwapchain = std::exchange(current_, VK_NULL_HANDLE);
+  const VkResult result = vk.vkCreateSwapchainKHR(vk.device, &info, nullptr, &handle);
+  if (result == VK_ERROR_OUT_OF_DATE_KHR) {
+    // Some drivers say so when the window has changed since it was measured. The next frame measures it again.
+    return nullptr;
   }
+  WEFT_TRY(check(result, "vkCreateSwapchainKHR"));
+  current_ = handle;
   auto swapchain = std::make_unique<NativeSwapchain>(*this, handle);
   WEFT_TRY(swapchain->create_images(info));
   return swapchain;
@@ -151,9 +153,19 @@ Result<std::unique_ptr<rhi::Swapchain>> NativeSurface::create_swapchain(const Wi
 
 void NativeSurface::destroy_swapchain(VkSwapchainKHR swapchain) {
   const Functions& vk = device_of(*this).vk();
-  const std::lock_guard lock(mutex_);
   current_ = current_ == swapchain ? VK_NULL_HANDLE : current_;
   vk.vkDestroySwapchainKHR(vk.device, swapchain, nullptr);
+}
+
+bool NativeSurface::turns_images_of(Extent size) const {
+  const Device& device = device_of(*this);
+  VkSurfaceCapabilitiesKHR now{};
+  return WEFT_VK(device.vk(), vkGetPhysicalDeviceSurfaceCapabilitiesKHR, device.handles().physical_device, handle_,
+                 &now) &&
+         now.currentTransform != VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR &&
+         (now.supportedTransforms & VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR) != 0 &&
+         (now.currentExtent.width == ~0U ||
+          (now.currentExtent.width == size.width && now.currentExtent.height == size.height));
 }
 
 Result<std::unique_ptr<rhi::Surface>> Device::create_surface(const Surface& window) {

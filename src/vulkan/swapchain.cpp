@@ -7,10 +7,14 @@ namespace {
 
 constexpr VkSemaphoreCreateInfo binary_semaphore{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO};
 
-Result<rhi::Acquired> outcome(VkResult result, const char* call) {
+}  // namespace
+
+Result<rhi::Acquired> NativeSwapchain::outcome(VkResult result, const char* call) const {
   switch (result) {
     case VK_SUCCESS: return rhi::Acquired::image;
-    case VK_SUBOPTIMAL_KHR: return rhi::Acquired::suboptimal;
+    case VK_SUBOPTIMAL_KHR:
+      return surface_->turns_images_of(images_[0].image->desc().shape.size) ? rhi::Acquired::image
+                                                                            : rhi::Acquired::suboptimal;
     case VK_TIMEOUT:
     case VK_NOT_READY:
     case VK_ERROR_FULL_SCREEN_EXCLUSIVE_MODE_LOST_EXT:
@@ -18,8 +22,6 @@ Result<rhi::Acquired> outcome(VkResult result, const char* call) {
     default: return failure(result, call);
   }
 }
-
-}  // namespace
 
 NativeSwapchain::~NativeSwapchain() {
   // Its frames have finished, but the window system may still have to signal a semaphore, or to wait for one. Errors

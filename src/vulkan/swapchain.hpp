@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -22,6 +21,8 @@ class NativeSurface final : public rhi::Surface {
   Status create(const weft::Surface& window);
   Result<std::unique_ptr<rhi::Swapchain>> create_swapchain(const WindowDesc& desc, rhi::Swapchain* old) override;
   void destroy_swapchain(VkSwapchainKHR swapchain);
+  /// Whether it is turned, and takes upright images of this size. Every swapchain of Weft's is suboptimal there.
+  [[nodiscard]] bool turns_images_of(Extent size) const;
 
  private:
   /// Its extent is 0 if the window has no area.
@@ -29,7 +30,6 @@ class NativeSurface final : public rhi::Surface {
 
   VkSurfaceKHR handle_ = VK_NULL_HANDLE;
   bool owned_ = false;
-  std::mutex mutex_;
   /// The swapchain that Vulkan has not retired. It may be one that was given up while the window had no area.
   VkSwapchainKHR current_ = VK_NULL_HANDLE;
 };
@@ -73,6 +73,7 @@ class NativeSwapchain final : public rhi::Swapchain {
     bool pending = false;
   };
 
+  Result<rhi::Acquired> outcome(VkResult result, const char* call) const;
   Result<std::size_t> free_semaphore();
   Result<PresentFence*> free_fence();
   /// Whether the fences show that every present has finished, after a while at most.

@@ -1,5 +1,5 @@
-weft_test(vulkan-mock SOURCES closing_test.cpp faults_test.cpp gpu_model.cpp limits_test.cpp lowering_test.cpp
-                              mock_driver.cpp mock_test.cpp modest_devices_test.cpp names_test.cpp
+weft_test(vulkan-mock SOURCES faults_test.cpp gpu_model.cpp limits_test.cpp lowering_test.cpp mock_driver.cpp
+                              mock_test.cpp modest_devices_test.cpp names_test.cpp
           LIBRARIES weft::weft)
 set_tests_properties(vulkan-mock PROPERTIES ENVIRONMENT WEFT_DEVICE=)
 

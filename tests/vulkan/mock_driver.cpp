@@ -371,8 +371,8 @@ void set_up_windows() {
             {1, 1},
             {4096, 4096},
             1,
-            VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
-            VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
+            VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR | VK_SURFACE_TRANSFORM_ROTATE_90_BIT_KHR,
+            mock->window_transform,
             VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR,
             ~0U};
     return VK_SUCCESS;
@@ -416,7 +416,7 @@ void set_up_windows() {
       gpu().use(*work, find(*fences->pFences));
       find(*fences->pFences)->signal = work;
     }
-    return VK_SUCCESS;
+    return mock->last_swapchain.preTransform == mock->window_transform ? VK_SUCCESS : VK_SUBOPTIMAL_KHR;
   };
   functions.vkGetFenceStatus = [](auto, auto fence) {
     return find(fence)->signal && find(fence)->signal->done ? VK_SUCCESS : VK_NOT_READY;

@@ -55,6 +55,8 @@ class MockDriver {
 
   std::vector<MockDevice> devices{MockDevice{}};
   VkExtent2D window_size{~0U, ~0U};
+  /// With any other, each present of an upright image is suboptimal, as on Android.
+  VkSurfaceTransformFlagBitsKHR window_transform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR;
   Fault fault;
   bool fault_struck = false;
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <random>
+#include <thread>
 
 #include "runtime/native.hpp"
 #include "support/result_matchers.hpp"
@@ -155,6 +156,21 @@ TEST_F(Memory, ThePlainAllocatorAlignsAndNeverOverlaps) {
     allocator->free(allocation.first);
   }
   EXPECT_EQ(driver.gpu.alive().count("vkAllocateMemory"), 1);
+}
+
+TEST_F(Memory, ThePlainAllocatorNeverMapsWhatAnotherThreadMayBeBindingTo) {
+  const Gpu gpu = open();
+  const auto allocator = vulkan::plain_allocator(vulkan::handles(gpu)).value();
+  // As where the device's own memory is the host's too.
+  const VkMemoryRequirements needs{256, 256, 1U << 1U};
+  vulkan::Allocation unmapped;
+  vulkan::Allocation mapped;
+  ASSERT_EQ(allocator->allocate({needs}, unmapped), VK_SUCCESS);
+  ASSERT_EQ(allocator->allocate({needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT}, mapped), VK_SUCCESS);
+  EXPECT_NE(mapped.mapped, nullptr);
+  EXPECT_NE(mapped.memory, unmapped.memory);
+  allocator->free(unmapped);
+  allocator->free(mapped);
 }
 
 TEST_F(Memory, NoDriverIsAskedForMoreThanAHeapHolds) {
@@ -342,6 +358,60 @@ TEST_F(Swapchains, WithPresentFencesResizingNeverWaitsForIdle) {
   }
   EXPECT_EQ(driver.calls["vkQueueWaitIdle"], 0);
   EXPECT_LE(driver.gpu.alive().count("vkCreateSwapchainKHR"), 4);
+}
+
+// On Win32, destroying one may wait for the window's thread, which may be waiting for the other.
+TEST_F(Swapchains, AreDestroyedOnlyByTheThreadThatUsesTheWindow) {
+  Gpu gpu = open();
+  Window window = gpu.window({MockDriver::surface()});
+  const auto resize_and_finish_elsewhere = [&](std::uint32_t size) {
+    window.resize(size, size);
+    ASSERT_OK(show(gpu, window));
+    std::thread([&] { EXPECT_OK(gpu.wait_idle()); }).join();
+  };
+  const auto swapchains = [&] { return driver.gpu.alive().count("vkCreateSwapchainKHR"); };
+  resize_and_finish_elsewhere(10);
+  resize_and_finish_elsewhere(20);
+  EXPECT_EQ(swapchains(), 2);
+  ASSERT_OK(show(gpu, window));
+  EXPECT_EQ(swapchains(), 1);
+
+  resize_and_finish_elsewhere(30);
+  window = {};
+  // The user destroys the platform's window now.
+  EXPECT_EQ(swapchains(), 0);
+  EXPECT_EQ(driver.gpu.alive().count("vkCreateXlibSurfaceKHR"), 0);
+}
+
+TEST_F(Swapchains, AreKeptOnATurnedScreenUntilItsSizeChanges) {
+  Gpu gpu = open();
+  const Window window = gpu.window({MockDriver::surface(), 20, 20});
+  driver.window_size = {30, 10};
+  driver.window_transform = VK_SURFACE_TRANSFORM_ROTATE_90_BIT_KHR;
+  for (int frame = 0; frame < 5; ++frame) {
+    ASSERT_OK(show(gpu, window));
+  }
+  EXPECT_EQ(driver.last_swapchain.preTransform, VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR);
+  EXPECT_EQ(driver.calls["vkCreateSwapchainKHR"], 1);
+  driver.window_size = {40, 10};
+  ASSERT_OK(show(gpu, window));
+  ASSERT_OK(show(gpu, window));
+  EXPECT_EQ(driver.last_swapchain.imageExtent.width, 40);
+}
+
+TEST_F(Swapchains, AreNoLargerThanTheDevicesImages) {
+  driver.devices[0].limits = [](VkPhysicalDeviceLimits& limits) { limits.maxImageDimension2D = 2048; };
+  Gpu gpu = open();
+  const Window window = gpu.window({MockDriver::surface(), 3000, 20});
+  ASSERT_OK(show(gpu, window));
+  EXPECT_EQ(driver.last_swapchain.imageExtent.width, 2048);
+  // Now the surface leaves no choice.
+  driver.window_size = {3001, 20};
+  window.resize(3001, 20);
+  EXPECT_TRUE(fails_with(show(gpu, window), ErrorCode::unsupported, {"3001x20", "2048"}));
+  EXPECT_EQ(driver.calls["vkCreateSwapchainKHR"], 1);
+  driver.window_size = {30, 20};
+  EXPECT_OK(show(gpu, window));
 }
 
 TEST_F(Swapchains, RefuseASurfaceThatCannotBeMade) {
