@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/failure.hpp"
+#include "shader/control_flow.hpp"
 #include "shader/edits.hpp"
 #include "shader/specialise.hpp"
 
@@ -155,34 +156,43 @@ void spread_stores(Binary& binary) {
   }
 }
 
-void store_elements(Binary& binary, const Instruction& store, Id pointer, Id type, Id value) {
+/// Loads from `pointer`, or stores `value` to it, one element of an array at a time. `access` is the whole one.
+Id access_elements(Binary& binary, const Instruction& access, Id pointer, Id type, Id value) {
   const Instruction& array = binary.definition(type);
+  if (array.op != spv::OpTypeArray && value == 0) {
+    return emit(binary, access, spv::OpLoad, type, {pointer});
+  }
   if (array.op != spv::OpTypeArray) {
-    binary.insert(store, {.op = spv::OpStore, .operands = {pointer, value}});
-    return;
+    binary.insert(access, {.op = spv::OpStore, .operands = {pointer, value}});
+    return 0;
   }
   const Id element = array.operands[0];
-  const Id storage = binary.definition(binary.definition(store.operands[0]).type).operands[0];
+  const Id storage = binary.definition(binary.definition(access.operands[0]).type).operands[0];
   const Id element_pointer = binary.type_id(spv::OpTypePointer, {storage, element});
+  Words loaded;
   for (std::uint32_t i = 0; i < binary.constant(array.operands[1]).value_or(0); ++i) {
     const Id index = constant_of(binary, binary.definition(array.operands[1]).type, i);
-    const Id place = emit(binary, store, spv::OpAccessChain, element_pointer, {pointer, index});
-    store_elements(binary, store, place, element, emit(binary, store, spv::OpCompositeExtract, element, {value, i}));
+    const Id place = emit(binary, access, spv::OpAccessChain, element_pointer, {pointer, index});
+    const Id part = value != 0 ? emit(binary, access, spv::OpCompositeExtract, element, {value, i}) : 0;
+    loaded.push_back(access_elements(binary, access, place, element, part));
   }
+  return value == 0 ? emit(binary, access, spv::OpCompositeConstruct, type, std::move(loaded)) : 0;
 }
 
-/// SPIRV-Cross 1.3.239 fails on the store of a whole array to a buffer.
-void split_array_stores(Binary& binary) {
-  for (Instruction& store : binary.instructions()) {
-    if (store.op != spv::OpStore) {
+/// SPIRV-Cross 1.3.239 fails on the store of a whole array to a buffer, and gives its load the type of one element.
+void split_array_accesses(Binary& binary) {
+  for (Instruction& access : binary.instructions()) {
+    const bool stores = access.op == spv::OpStore;
+    if (!stores && access.op != spv::OpLoad) {
       continue;
     }
-    const Instruction& pointer = binary.definition(binary.definition(store.operands[0]).type);
+    const Instruction& pointer = binary.definition(binary.definition(access.operands[0]).type);
     const bool buffer =
         storage_of(pointer) == spv::StorageClassStorageBuffer || storage_of(pointer) == spv::StorageClassUniform;
     if (buffer && binary.definition(pointer.operands[1]).op == spv::OpTypeArray) {
-      store_elements(binary, store, store.operands[0], pointer.operands[1], store.operands[1]);
-      store.op = spv::OpNop;
+      const Id loaded =
+          access_elements(binary, access, access.operands[0], pointer.operands[1], stores ? access.operands[1] : 0);
+      access = stores ? Instruction() : Instruction{spv::OpCopyObject, access.type, access.result, {loaded}};
     }
   }
 }
@@ -280,10 +290,12 @@ Result<Fitted> fit_for_hlsl(std::span<const std::uint32_t> spirv) {
   if (passes_storage_images(binary)) {
     WEFT_TRY_SET(binary, inlined(binary));
   }
+  merge_twin_textures(binary);
+  WEFT_TRY_SET(binary, shader::plain_control_flow(std::move(binary)));
   place_varyings(binary);
   unfold_cubes(binary);
   spread_stores(binary);
-  split_array_stores(binary);
+  split_array_accesses(binary);
   cast_bit_functions(binary);
   cast_signs(binary);
   split_gathers(binary);

@@ -68,6 +68,25 @@ bool compares_at_offset(const Instruction& call) {
   return compares && call.operands.size() > 3 && (call.operands[3] & spv::ImageOperandsConstOffsetMask) != 0;
 }
 
+bool has_gradients_and_layers(const Binary& binary, const Instruction& call) {
+  return call.op == spv::OpImageSampleExplicitLod && (call.operands[2] & spv::ImageOperandsGradMask) != 0 &&
+         takes_layers(binary, call);
+}
+
+/// The compiler wants a gradient for the layer too, which nothing uses. The module is no longer valid after this.
+void widen_gradients(Binary& binary) {
+  for (Instruction& call : binary.instructions()) {
+    for (std::size_t i = 3; i < 5 && has_gradients_and_layers(binary, call); ++i) {
+      Id& gradient = call.operands[i];
+      const Words& vector = binary.definition(binary.definition(gradient).type).operands;
+      Words picks{gradient, gradient, 0, 1, 2, 3};
+      picks.resize(vector[1] + 3);
+      const Id wider = binary.type_id(spv::OpTypeVector, {vector[0], vector[1] + 1});
+      gradient = emit(binary, call, spv::OpVectorShuffle, wider, std::move(picks));
+    }
+  }
+}
+
 }  // namespace
 
 Result<Words> work_around(std::span<const std::uint32_t> spirv) {
@@ -75,10 +94,13 @@ Result<Words> work_around(std::span<const std::uint32_t> spirv) {
   if (std::ranges::any_of(binary.functions(), compares_at_offset)) {
     return fail(ErrorCode::unsupported, "vkd3d's compiler loses the offset of a comparison: add it to the coordinates");
   }
-  if (has_arrays_of_resources(binary)) {
+  // A module that is not valid could not be inlined later.
+  const auto is_widened = [&](const Instruction& call) { return has_gradients_and_layers(binary, call); };
+  if (has_arrays_of_resources(binary) || std::ranges::any_of(binary.functions(), is_widened)) {
     WEFT_TRY_SET(binary, inlined(binary));
   }
   keep_conversions_apart(binary);
+  widen_gradients(binary);
   return binary.words();
 }
 

@@ -3,8 +3,8 @@ find_package(glslang REQUIRED)
 find_package(spirv_cross_core REQUIRED)
 find_path(WEFT_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-target_sources(weft_core PRIVATE binary.cpp capabilities.cpp compiler.cpp files.cpp hlsl_guard.cpp link.cpp names.cpp
-                                 reflect.cpp specialise.cpp translate.cpp usage.cpp varyings.cpp)
+target_sources(weft_core PRIVATE binary.cpp capabilities.cpp compiler.cpp control_flow.cpp files.cpp hlsl_guard.cpp
+                                 link.cpp names.cpp reflect.cpp specialise.cpp translate.cpp usage.cpp varyings.cpp)
 target_include_directories(weft_core SYSTEM PRIVATE ${WEFT_XXHASH_INCLUDE_DIR})
 target_link_libraries(weft_core PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits
                                         SPIRV-Tools-opt spirv-cross-core)

@@ -3,12 +3,13 @@
 #include <spirv_cross/GLSL.std.450.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
-#include <utility>
+#include <bit>
+#include <ranges>
 
 #include "base/failure.hpp"
+#include "shader/control_flow.hpp"
 #include "shader/edits.hpp"
+#include "webgpu/row_major.hpp"
 
 namespace weft::webgpu {
 namespace {
@@ -18,12 +19,113 @@ using shader::Id;
 using shader::Instruction;
 using shader::Words;
 
-/// wgpu gives these the type of their operand, so that "no bit" would become a large number instead of -1.
-void cast_bit_count(Binary& binary, Instruction& count) {
-  const Id operand_type = binary.definition(count.operands.back()).type;
-  if (operand_type != count.type) {
-    count = {spv::OpBitcast, count.type, count.result, {emit(binary, count, count.op, operand_type, count.operands)}};
+/// How an operation on integers takes some of its operands, whatever their types say.
+struct Signing {
+  std::size_t first = 0;
+  std::size_t count = 0;
+  std::optional<bool> is_signed{};  ///< None if it does not matter.
+};
+
+Signing signing_of(const Binary& binary, const Instruction& operation) {
+  switch (operation.op) {
+    case spv::OpSDiv:
+    case spv::OpSRem:
+    case spv::OpSMod: return {0, 2, true};
+    case spv::OpShiftRightArithmetic:
+    case spv::OpBitFieldSExtract:
+    case spv::OpConvertSToF: return {0, 1, true};
+    case spv::OpShiftRightLogical:
+    case spv::OpBitFieldUExtract:
+    case spv::OpConvertUToF: return {0, 1, false};
+    case spv::OpShiftLeftLogical:
+    case spv::OpBitCount: return {0, 1};
+    default: break;
   }
+  if (operation.op != spv::OpExtInst || binary.definition(operation.operands[0]).text(0) != "GLSL.std.450") {
+    return {};
+  }
+  const std::size_t arguments = operation.operands.size() - 2;
+  switch (operation.operands[1]) {
+    case GLSLstd450SAbs:
+    case GLSLstd450SSign:
+    case GLSLstd450SMin:
+    case GLSLstd450SMax:
+    case GLSLstd450SClamp:
+    case GLSLstd450FindSMsb: return {2, arguments, true};
+    case GLSLstd450UMin:
+    case GLSLstd450UMax:
+    case GLSLstd450UClamp:
+    case GLSLstd450FindUMsb: return {2, arguments, false};
+    case GLSLstd450FindILsb: return {2, arguments};
+    default: return {};
+  }
+}
+
+Id with_sign(Binary& binary, Id type, bool is_signed) {
+  const Instruction& whole = binary.definition(type);
+  return whole.op == spv::OpTypeVector
+             ? binary.type_id(spv::OpTypeVector, {with_sign(binary, whole.operands[0], is_signed), whole.operands[1]})
+             : binary.type_id(spv::OpTypeInt, {whole.operands[0], is_signed ? 1U : 0U});
+}
+
+/// In SPIR-V an operation says whether it is signed. wgpu goes by the operands, and gives the result their type, so
+/// that "no bit" would become a large number instead of -1.
+void spell_out_signs(Binary& binary) {
+  for (Instruction& operation : binary.instructions()) {
+    const Signing signing = signing_of(binary, operation);
+    if (signing.count == 0) {
+      continue;
+    }
+    const Id given = binary.definition(operation.operands[signing.first]).type;
+    const Id type = signing.is_signed ? with_sign(binary, given, *signing.is_signed) : given;
+    for (Id& operand : std::span(operation.operands).subspan(signing.first, signing.count)) {
+      if (binary.definition(operand).type != type) {
+        operand = emit(binary, operation, spv::OpBitcast, type, {operand});
+      }
+    }
+    if (operation.type != type && operation.op != spv::OpConvertSToF && operation.op != spv::OpConvertUToF) {
+      const Id result = emit(binary, operation, operation.op, type, operation.operands);
+      operation = {spv::OpBitcast, operation.type, operation.result, {result}};
+    }
+  }
+}
+
+/// wgpu drops the offset of a fetch, and what follows it.
+void add_offset(Binary& binary, Instruction& fetch) {
+  // The image and the coordinates come ahead of the mask, and only a level between that and the offset.
+  const std::uint32_t offsets = spv::ImageOperandsConstOffsetMask | spv::ImageOperandsOffsetMask;
+  Words& operands = fetch.operands;
+  if (operands.size() < 3 || (operands[2] & offsets) == 0) {
+    return;
+  }
+  const auto place = operands.begin() + ((operands[2] & spv::ImageOperandsLodMask) != 0 ? 4 : 3);
+  const Id type = binary.definition(operands[1]).type;
+  const Instruction& given = binary.definition(binary.definition(*place).type);
+  // A layer has no offset.
+  const std::uint32_t width = binary.definition(type).operands[1];
+  Words picks{*place, binary.add_global(spv::OpConstantNull, given.result, {})};
+  std::ranges::copy(std::views::iota(0U, width), std::back_inserter(picks));
+  const Id wide = binary.type_id(spv::OpTypeVector, {given.operands[0], width});
+  const Id offset = emit(binary, fetch, spv::OpVectorShuffle, wide, std::move(picks));
+  operands[1] = emit(binary, fetch, spv::OpIAdd, type, {operands[1], offset});
+  operands[2] &= ~offsets;
+  operands.erase(place);
+}
+
+/// wgpu cuts off the fraction of a layer, so that an interpolated 3 would become 2 in some pixels.
+void round_layer(Binary& binary, Instruction& sample) {
+  if (!takes_layers(binary, sample)) {
+    return;
+  }
+  const Id image = binary.definition(binary.definition(sample.operands[0]).type).operands[0];
+  const std::uint32_t place = binary.definition(image).operands[1] == spv::DimCube ? 3 : 2;
+  Id& coordinates = sample.operands[1];
+  const Id type = binary.definition(coordinates).type;
+  const Id real = binary.definition(type).operands[0];
+  const Id half = binary.add_global(spv::OpConstant, real, {std::bit_cast<std::uint32_t>(0.5F)});
+  const Id layer = emit(binary, sample, spv::OpCompositeExtract, real, {coordinates, place});
+  const Id raised = emit(binary, sample, spv::OpFAdd, real, {layer, half});
+  coordinates = emit(binary, sample, spv::OpCompositeInsert, type, {raised, coordinates, place});
 }
 
 /// wgpu divides as floats for this, which lose the low bits of large numbers.
@@ -46,11 +148,11 @@ void take_modulus_by_remainder(Binary& binary, Instruction& modulus) {
 
 void restate_operations(Binary& binary) {
   for (Instruction& operation : binary.instructions()) {
-    const bool finds_bit = operation.op == spv::OpExtInst &&
-                           binary.definition(operation.operands[0]).text(0) == "GLSL.std.450" &&
-                           operation.operands[1] >= GLSLstd450FindILsb && operation.operands[1] <= GLSLstd450FindUMsb;
-    if (finds_bit || operation.op == spv::OpBitCount) {
-      cast_bit_count(binary, operation);
+    if (operation.op == spv::OpImageFetch) {
+      add_offset(binary, operation);
+    } else if ((operation.op >= spv::OpImageSampleImplicitLod && operation.op <= spv::OpImageSampleDrefExplicitLod) ||
+               operation.op == spv::OpImageGather || operation.op == spv::OpImageDrefGather) {
+      round_layer(binary, operation);
     } else if (operation.op == spv::OpSMod) {
       take_modulus_by_remainder(binary, operation);
     } else if (operation.op == spv::OpSNegate) {
@@ -65,203 +167,15 @@ void restate_operations(Binary& binary) {
   }
 }
 
-/// wgpu ends a case where it runs on into the next, or shares its block with the default. So such a switch becomes one
-/// without cases, around a row of tests. Each asks whether its case or an earlier one was chosen, since a case that
-/// does not run on has left the switch by then.
-class Switch {
- public:
-  Switch(Binary& binary, Instruction& choice)
-      : binary_(binary), choice_(choice), merge_((&choice - 1)->operands[0]), default_(choice.operands[1]) {
-    for (std::size_t i = 2; i + 1 < choice.operands.size(); i += 2) {
-      values_[choice.operands[i + 1]].push_back(choice.operands[i]);
-    }
-    for (const Instruction* at = &choice; at->op != spv::OpFunction; --at) {
-      if (at->op == spv::OpSelectionMerge || at->op == spv::OpLoopMerge) {
-        exits_.insert(at->ids.begin(), at->ids.end());
-      }
-    }
-    for (const Id label : choice.ids) {
-      if (is_case(label) && !cases_.contains(label)) {
-        explore(label, cases_[label]);
-      }
-    }
-  }
-
-  [[nodiscard]] bool is_misread() const {
-    return (is_case(default_) && values_.contains(default_)) ||
-           std::ranges::any_of(cases_, [](const auto& each) { return each.second.next != 0; });
-  }
-
-  Status rewrite() {
-    Words row = cases_in_order();
-    if (row.size() != cases_.size()) {
-      return fail(ErrorCode::unsupported, "on WebGPU, a case of a switch cannot be the head of a loop");
-    }
-    // If it can choose no case, a new block takes that way to its end. Otherwise the last case needs no test.
-    const bool may_skip = default_ == merge_ || values_.contains(merge_);
-    std::map<Id, Id> bodies;     // Where each tested case's commands now begin.
-    std::map<Id, Id> entrances;  // What comes before a block, in place of the switch.
-    if (may_skip) {
-      entrances[merge_] = row.emplace_back(binary_.new_id());
-    }
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
-      bodies[row[i]] = binary_.new_id();
-      entrances[row[i + 1]] = row[i];
-    }
-    redirect_phis(bodies, entrances);
-    for (std::size_t i = 0; i < cases_.size(); ++i) {
-      move_case(row[i], bodies[row[i]], i + 1 < row.size() ? row[i + 1] : 0);
-    }
-    if (may_skip) {
-      binary_.insert(place(), {.op = spv::OpLabel, .result = row.back()});
-      binary_.insert(place(), {.op = spv::OpBranch, .operands = {merge_}});
-    }
-    for (Instruction* instruction : moved_) {
-      instruction->op = spv::OpNop;
-    }
-    choice_.operands = {choice_.operands[0], row.front()};
-    return {};
-  }
-
- private:
-  struct Case {
-    std::set<Instruction*> blocks;  ///< Their labels, in the module's order.
-    Id next = 0;                    ///< The case that it runs on into.
-  };
-
-  [[nodiscard]] bool is_case(Id label) const {
-    return label != merge_ && (label == default_ || values_.contains(label));
-  }
-
-  /// Where the row is built.
-  [[nodiscard]] const Instruction& place() const { return *(&choice_ + 1); }
-
-  static bool is_in_block(const Instruction* at) { return at->op != spv::OpLabel && at->op != spv::OpFunctionEnd; }
-
-  void explore(Id start, Case& found) {
-    for (Words pending{start}; !pending.empty();) {
-      Instruction* label = &choice_ + (&binary_.definition(pending.back()) - &choice_);
-      pending.pop_back();
-      if (!found.blocks.insert(label).second) {
-        continue;
-      }
-      for (const Instruction* at = label + 1; is_in_block(at); ++at) {
-        for (const Id id : at->op != spv::OpPhi ? at->ids : Words()) {
-          if (is_case(id)) {
-            found.next = id;
-          } else if (binary_.definition(id).op == spv::OpLabel && !exits_.contains(id)) {
-            pending.push_back(id);
-          }
-        }
-      }
-    }
-  }
-
-  /// Each comes just after the one that runs on into it. One that leads to itself is left out.
-  [[nodiscard]] Words cases_in_order() const {
-    Words row;
-    for (const auto& [first, unused] : cases_) {
-      const bool follows = std::ranges::count(cases_, first, [](const auto& each) { return each.second.next; }) != 0;
-      for (Id label = follows ? 0 : first; label != 0 && row.size() <= cases_.size(); label = cases_.at(label).next) {
-        row.push_back(label);
-      }
-    }
-    return row;
-  }
-
-  /// Unless it is the last of the row, its label and its phis stay with a test, which leads to `body` or to `next`.
-  void move_case(Id label, Id body, Id next) {
-    bool tested = next == 0;
-    for (Instruction* at : cases_.at(label).blocks) {
-      do {
-        const bool heads =
-            at->op == spv::OpLabel || at->op == spv::OpPhi || at->op == spv::OpLine || at->op == spv::OpNoLine;
-        if (!heads && !std::exchange(tested, true)) {
-          chosen_ = either(chosen_, chooses(label));
-          binary_.insert(place(), {.op = spv::OpSelectionMerge, .operands = {next, spv::SelectionControlMaskNone}});
-          binary_.insert(place(), {.op = spv::OpBranchConditional, .operands = {chosen_, body, next}});
-          binary_.insert(place(), {.op = spv::OpLabel, .result = body});
-        }
-        moved_.push_back(at);
-        binary_.insert(place(), *at);
-      } while (is_in_block(++at));
-    }
-  }
-
-  Id truth() { return binary_.type_id(spv::OpTypeBool, {}); }
-
-  /// `known` may be 0, for false.
-  Id either(Id known, Id other) {
-    return known == 0 ? other : emit(binary_, place(), spv::OpLogicalOr, truth(), {known, other});
-  }
-
-  Id chooses(Id label) {
-    const Id selector = choice_.operands[0];
-    Id found = binary_.add_global(spv::OpConstantFalse, truth(), {});
-    for (const auto& [target, values] : values_) {
-      // The default is chosen when no other is.
-      for (const std::uint32_t value : (target == label) != (label == default_) ? values : Words()) {
-        const Id constant = binary_.add_global(spv::OpConstant, binary_.definition(selector).type, {value});
-        found = either(found, emit(binary_, place(), spv::OpIEqual, truth(), {selector, constant}));
-      }
-    }
-    return label == default_ ? emit(binary_, place(), spv::OpLogicalNot, truth(), {found}) : found;
-  }
-
-  void redirect_phis(const std::map<Id, Id>& bodies, const std::map<Id, Id>& entrances) {
-    Id block = 0;
-    Id header = 0;
-    for (Instruction& at : binary_.instructions()) {
-      block = at.op == spv::OpLabel ? at.result : block;
-      header = &at == &choice_ ? block : header;
-      for (std::size_t i = 1; at.op == spv::OpPhi && i < at.operands.size(); i += 2) {
-        Id& parent = at.operands[i];
-        if (parent == header && entrances.contains(block)) {
-          parent = entrances.at(block);
-        } else if (bodies.contains(parent)) {
-          parent = bodies.at(parent);
-        }
-      }
-    }
-  }
-
-  Binary& binary_;
-  Instruction& choice_;
-  Id merge_;
-  Id default_;
-  std::map<Id, Words> values_;  ///< By the label that they lead to.
-  std::set<Id> exits_;          ///< The blocks at which the constructs around the cases end or go on.
-  std::map<Id, Case> cases_;
-  std::vector<Instruction*> moved_;
-  Id chosen_ = 0;  ///< Whether a case of the row so far was chosen.
-};
-
-/// False if there was none to rewrite.
-Result<bool> rewrite_a_switch(Binary& binary) {
-  for (Instruction& choice : binary.instructions()) {
-    const auto bits = [&] { return binary.definition(binary.definition(choice.operands[0]).type).operands[0]; };
-    if (choice.op != spv::OpSwitch || choice.operands.size() == 2 || bits() != 32) {
-      continue;
-    }
-    if (Switch found(binary, choice); found.is_misread()) {
-      WEFT_TRY(found.rewrite());
-      return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 Result<Binary> avoid_misreadings(Binary binary) {
-  for (bool changed = true; changed;) {
-    WEFT_TRY_SET(changed, rewrite_a_switch(binary));
-    if (!changed) {
-      restate_operations(binary);
-    }
+  // Each step must see what the one before has added.
+  for (const auto step : {shader::merge_twin_textures, store_by_columns, spell_out_signs, restate_operations}) {
+    step(binary);
     WEFT_TRY_SET(binary, Binary::parse(binary.words()));
   }
-  return binary;
+  return shader::plain_control_flow(std::move(binary));
 }
 
 }  // namespace weft::webgpu

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <numeric>
 #include <unordered_set>
 
 #include "base/failure.hpp"
@@ -13,6 +12,7 @@
 #include "shader/reflect.hpp"
 #include "shader/specialise.hpp"
 #include "webgpu/misreadings.hpp"
+#include "webgpu/row_major.hpp"
 
 namespace weft::webgpu {
 namespace {
@@ -55,7 +55,15 @@ void declare_access(Binary& binary, const Instruction& variable, const shader::S
   }
 }
 
-/// Gives each slot the binding of its first element. True if some slot has to be taken apart or given a format.
+constexpr std::size_t depth_operand = 2;
+
+/// WebGPU wants every stage to declare a texture as one of depth just if some stage compares with it.
+bool mistakes_depth(const Binary& binary, const Instruction& variable, const shader::Slot& slot) {
+  return slot.kind == SlotKind::sampled_image &&
+         (binary.element_type(variable).operands[depth_operand] == 1) != slot.comparison;
+}
+
+/// Gives each slot the binding of its first element. True if some slot has to be taken apart or given another type.
 bool renumber(Binary& binary, const shader::Program& program) {
   bool reshaped = false;
   for (const Instruction& variable : binary.globals()) {
@@ -69,7 +77,7 @@ bool renumber(Binary& binary, const shader::Program& program) {
         }
         reshaped = reshaped || slot.kind == SlotKind::combined ||
                    (slot.kind == SlotKind::storage_image && slot.storage_format == Format::undefined) ||
-                   is_array(binary, variable);
+                   mistakes_depth(binary, variable, slot) || is_array(binary, variable);
       }
       binding += place && slot.group == place->first ? slot.count : 0;
     }
@@ -96,7 +104,6 @@ void for_each_load(Binary& binary, Id variable, Change change) {
 
 void split_combined(Binary& binary, Instruction& variable, Place place, bool compared) {
   // A shadow sampler that is only measured is bound like any other.
-  constexpr std::size_t depth_operand = 2;
   shader::Words image = binary.definition(binary.element_type(variable).operands[0]).operands;
   image[depth_operand] = compared ? 1 : 0;
   const Id image_type = binary.type_id(spv::OpTypeImage, image);
@@ -115,16 +122,21 @@ void split_combined(Binary& binary, Instruction& variable, Place place, bool com
   retype(binary, variable, image_type);
 }
 
-Status give_format(Binary& binary, Instruction& variable, Format format) {
-  constexpr std::size_t format_operand = 6;
+/// Changes one operand of an image's type.
+void redeclare(Binary& binary, Instruction& variable, std::size_t operand, std::uint32_t value) {
   shader::Words operands = binary.element_type(variable).operands;
-  operands[format_operand] = shader::image_format(format);
-  if (operands[format_operand] == spv::ImageFormatUnknown) {
-    return fail(ErrorCode::unsupported, "a shader cannot have a {} storage image on WebGPU", info(format).name);
-  }
+  operands[operand] = value;
   const Id type = binary.type_id(spv::OpTypeImage, operands);
   for_each_load(binary, variable.result, [type](Instruction& load) { load.type = type; });
   retype(binary, variable, type);
+}
+
+Status give_format(Binary& binary, Instruction& variable, Format format) {
+  constexpr std::size_t format_operand = 6;
+  if (shader::image_format(format) == spv::ImageFormatUnknown) {
+    return fail(ErrorCode::unsupported, "a shader cannot have a {} storage image on WebGPU", info(format).name);
+  }
+  redeclare(binary, variable, format_operand, shader::image_format(format));
   return {};
 }
 
@@ -146,9 +158,7 @@ Result<Binary> flatten(const Binary& binary) {
 }
 
 bool measures_array(const Binary& binary, const Instruction& query) {
-  constexpr std::size_t arrayed_operand = 3;
-  return (query.op == spv::OpImageQuerySize || query.op == spv::OpImageQuerySizeLod) &&
-         binary.definition(binary.definition(query.operands[0]).type).operands[arrayed_operand] != 0;
+  return (query.op == spv::OpImageQuerySize || query.op == spv::OpImageQuerySizeLod) && takes_layers(binary, query);
 }
 
 bool measures_arrays(const Binary& binary) {
@@ -211,6 +221,8 @@ Status reshape(Binary& binary, const shader::Program& program, const Fits& fits)
       split_combined(binary, variable, *element->first, slot->comparison);
     } else if (slot->kind == SlotKind::storage_image && slot->storage_format == Format::undefined) {
       WEFT_TRY(give_format(binary, variable, fit.storage_format));
+    } else if (mistakes_depth(binary, variable, *slot)) {
+      redeclare(binary, variable, depth_operand, slot->comparison ? 1 : 0);
     }
   }
   return {};
@@ -295,20 +307,25 @@ bool any_module(const shader::Program& program, Test test) {
 }
 
 /// By WebGPU's rules, in which nothing is rounded up to 16.
-std::uint32_t alignment_of(const Binary& binary, const Instruction& type) {
-  const auto of = [&](Id part) { return alignment_of(binary, binary.definition(part)); };
+std::uint32_t alignment_of(const Binary& binary, Id id, bool row_major = false) {
+  const Instruction& type = binary.definition(id);
+  const shader::Words& operands = type.operands;
   switch (type.op) {
     case spv::OpTypeInt:
-    case spv::OpTypeFloat: return type.operands[0] / 8;
-    case spv::OpTypeVector: return of(type.operands[0]) * std::bit_ceil(type.operands[1]);
+    case spv::OpTypeFloat: return operands[0] / 8;
+    case spv::OpTypeVector: return alignment_of(binary, operands[0]) * std::bit_ceil(operands[1]);
     case spv::OpTypeMatrix:
+      return row_major ? alignment_of(binary, binary.definition(operands[0]).operands[0]) * std::bit_ceil(operands[1])
+                       : alignment_of(binary, operands[0]);
     case spv::OpTypeArray:
-    case spv::OpTypeRuntimeArray: return of(type.operands[0]);
-    case spv::OpTypeStruct:
-      return std::accumulate(type.operands.begin(), type.operands.end(), 1U,
-                             [&](std::uint32_t most, Id member) { return std::max(most, of(member)); });
-    default: return 1;
+    case spv::OpTypeRuntimeArray: return alignment_of(binary, operands[0], row_major);
+    default: break;
   }
+  std::uint32_t most = 1;
+  for (std::uint32_t i = 0; type.op == spv::OpTypeStruct && i < operands.size(); ++i) {
+    most = std::max(most, alignment_of(binary, operands[i], is_row_major(binary, id, i)));
+  }
+  return most;
 }
 
 Result<shader::Words> adapt_module(const shader::Module& module, const shader::Program& program, const Fits& fits,
@@ -371,7 +388,7 @@ std::vector<Block> blocks_of(const shader::Program& program) {
       }
       Block& block = blocks[static_cast<std::size_t>(slot - program.slots.begin())];
       const Instruction& type = binary.element_type(variable);
-      block.alignment = std::max(block.alignment, alignment_of(binary, type));
+      block.alignment = std::max(block.alignment, alignment_of(binary, type.result));
       block.counted = block.counted || counts;
       if (slot->unsized) {
         block.stride = binary.decoration(type.operands.back(), spv::DecorationArrayStride).value_or(0);

@@ -18,16 +18,6 @@ using shader::Words;
 constexpr std::array interpolations{spv::DecorationFlat, spv::DecorationNoPerspective, spv::DecorationCentroid,
                                     spv::DecorationSample};
 
-/// The types of a composite's parts; none for a scalar or a vector.
-Words parts_of(const Binary& binary, const Instruction& type) {
-  switch (type.op) {
-    case spv::OpTypeStruct: return type.operands;
-    case spv::OpTypeMatrix: return Words(type.operands[1], type.operands[0]);
-    case spv::OpTypeArray: return Words(binary.constant(type.operands[1]).value_or(0), type.operands[0]);
-    default: return {};
-  }
-}
-
 std::uint32_t width_of(const Instruction& type) { return type.op == spv::OpTypeVector ? type.operands[1] : 1; }
 
 /// Calls `visit` with each instruction by which the entry point returns.
@@ -135,9 +125,7 @@ class Splitter {
         pointers.insert(chain.result);
       }
     }
-    Instruction& entry = binary_.entry();
-    const auto interface = entry.operands.begin() + static_cast<std::ptrdiff_t>(interface_start(entry));
-    entry.operands.erase(std::remove(interface, entry.operands.end(), variable_), entry.operands.end());
+    erase_from_interface(binary_, variable_);
     const Instruction moved{spv::OpVariable, private_pointer(variable.type), variable_, {spv::StorageClassPrivate}};
     binary_.erase(variable_);
     binary_.insert(binary_.functions().front(), moved);

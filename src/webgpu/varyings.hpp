@@ -11,6 +11,16 @@ inline bool is_chain(const shader::Instruction& instruction) {
   return instruction.op == spv::OpAccessChain || instruction.op == spv::OpInBoundsAccessChain;
 }
 
+/// The types of a composite's parts; none for a scalar or a vector.
+inline shader::Words parts_of(const shader::Binary& binary, const shader::Instruction& type) {
+  switch (type.op) {
+    case spv::OpTypeStruct: return type.operands;
+    case spv::OpTypeMatrix: return shader::Words(type.operands[1], type.operands[0]);
+    case spv::OpTypeArray: return shader::Words(binary.constant(type.operands[1]).value_or(0), type.operands[0]);
+    default: return {};
+  }
+}
+
 /// The vertex inputs whose formats wgpu-native lacks, by location. Each is fetched as one word.
 using PackedInputs = std::map<std::uint32_t, Format>;
 

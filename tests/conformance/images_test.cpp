@@ -246,11 +246,11 @@ TEST_F(Images, ASamplerThatNothingSamplesThroughMayCompare) {
   const Kernel sizes = kernel(R"(
     layout(binding = 0) uniform sampler2DShadow combined;
     layout(binding = 1) uniform texture2D separate;
-    layout(binding = 2) uniform sampler how;
+    layout(binding = 2) uniform samplerShadow how;
     layout(binding = 3) buffer Result { uint at[]; } result;
     void main() {
       result.at[0] = textureSize(combined, 0).x;
-      result.at[1] = textureSize(sampler2D(separate, how), 0).y;
+      result.at[1] = textureSize(sampler2DShadow(separate, how), 0).y;
     })");
   Frame frame = gpu().frame();
   Image depth = frame.image("depth", {Format::d32_float, {3, 2}});

@@ -29,6 +29,9 @@ foreach(suite webgpu-rules conformance conformance-threads pipeline pipeline-bui
     weft_test_variant(${suite} webgpu WEFT_BACKEND=webgpu)
   endif()
 endforeach()
+if(TARGET weft_d3d12)
+  weft_test_variant(webgpu-rules d3d12 WEFT_BACKEND=d3d12 GTEST_FILTER=Meanings.*)
+endif()
 
 # WebGPU cannot ask a window for its size, and has no VkSurfaceKHR.
 if(TARGET test-vulkan-window)

@@ -297,7 +297,7 @@ TEST_F(Interop, ShadersAreBuiltOrRefused) {
       {"o.x = atomicAdd(items[u].pair.y, 1);", false},
       {"o.x = atomicMax(items[0].pair[u], 1);", false},
       {"o.x = 1 + atomicCompSwap(items[0].a[1], 1, 2);", false},
-      {"o.xyz = rows * v;", false},
+      {"o.xyz = rows * v;", true},
       {"o = texture(several[u], uv);", false},
       {"o.x = modf(v.x, f) + frexp(v.y, e) + f + e;", false},
       {"o.xy = two * uv;", false},
