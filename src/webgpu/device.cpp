@@ -132,7 +132,8 @@ Status Device::adopt(const Handles& given, const GpuOptions& options) {
   // Without this, a failed command would go unnoticed until submitting it aborts.
   const WGPUBufferDescriptor useless{.usage = WGPUBufferUsage_None, .size = 4};
   if (create([&] { return wgpuDeviceCreateBuffer(handle(), &useless); })) {
-    return fail(ErrorCode::invalid_call, "the device's error callback must call webgpu::claim_error");
+    return fail(ErrorCode::invalid_call,
+                "the device's error callback must call webgpu::claim_error, and no error scope may be open");
   }
   return alive();
 }

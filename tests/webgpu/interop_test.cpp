@@ -84,6 +84,12 @@ TEST_F(Interop, ADeviceThatKeepsItsErrorsIsRefused) {
   EXPECT_TRUE(fails_with(adopt(nullptr), ErrorCode::invalid_call));
 }
 
+TEST_F(Interop, AnOpenErrorScopeIsNamed) {
+  const Owned<WGPUDevice> own = plain_device(true);
+  wgpuDevicePushErrorScope(own.get(), WGPUErrorFilter_Validation);
+  EXPECT_TRUE(fails_with(adopt(own.get()), ErrorCode::invalid_call, {"error scope"}));
+}
+
 TEST_F(Interop, TheUsersResourcesAndCommandsJoinAFrame) {
   const WGPUTextureDescriptor descriptor{.usage = WGPUTextureUsage_RenderAttachment | WGPUTextureUsage_CopySrc,
                                          .dimension = WGPUTextureDimension_2D,
