@@ -152,6 +152,7 @@ VkFormat to_vulkan(Format format);
 /// The Vulkan format's name in Weft, or `Format::undefined` if it has none.
 Format from_vulkan(VkFormat format);
 /// The layout that an image is in for this access: during a pass that declares it, and as an entry or exit state.
+/// For `Access::present`, an image that Weft has made is in `VK_IMAGE_LAYOUT_GENERAL` instead.
 VkImageLayout layout_for(Access access, Format format);
 
 /// The user's image as a lasting one; `info` is what it was made with. It starts out holding nothing, unless its first
