@@ -102,10 +102,13 @@ Status Transfers::copy(rhi::BufferSpot from, rhi::BufferSpot to, std::uint64_t b
 }
 
 void Transfers::copy(const rhi::ImageRegion& from, const rhi::ImageRegion& to) const {
-  const WGPUTexelCopyTextureInfo source = corner_of(from, false);
-  const WGPUTexelCopyTextureInfo target = corner_of(to, false);
-  const WGPUExtent3D size = size_of(from);
-  wgpuCommandEncoderCopyTextureToTexture(encoder_, &source, &target, &size);
+  WGPUTexelCopyTextureInfo source = corner_of(from, false);
+  WGPUTexelCopyTextureInfo target = corner_of(to, false);
+  const WGPUExtent3D size = to_webgpu(rhi::in_whole_blocks(from), 1);
+  // wgpu has room for two barriers before a copy, and aborts if layers in different states need more.
+  for (std::uint32_t i = 0; i < from.region.range.layer_count; ++i, ++source.origin.z, ++target.origin.z) {
+    wgpuCommandEncoderCopyTextureToTexture(encoder_, &source, &target, &size);
+  }
 }
 
 void Transfers::copy(rhi::BufferSpot from, std::uint32_t row_bytes, const rhi::ImageRegion& to) const {

@@ -117,6 +117,16 @@ TEST_F(Transfers, OneLayerIsCopiedToAnotherOfTheSameImage) {
   EXPECT_EQ(run(frame, image), (Words{1, 2, 1}));
 }
 
+TEST_F(Transfers, LayersThatWereLastUsedInDifferentWaysAreCopiedTogether) {
+  Frame frame = gpu().frame();
+  const ImageDesc desc{Format::r32_uint, {1, 1}, 1, 4};
+  Image source = filled(frame, "source", desc, Words{1, 2, 3, 4});
+  frame.raster("draw", {.color = {{source, clear_integer(7), layer(1)}}});
+  Image target = frame.image("target", desc);
+  frame.copy("copy", source, target);
+  EXPECT_EQ(run(frame, target), (Words{1, 7, 3, 4}));
+}
+
 TEST_F(Transfers, ClearValuesAreConvertedForTheirTarget) {
   for (const bool as_attachment : {false, true}) {
     const auto cleared = [&](Format format, ClearColor color) {
