@@ -34,6 +34,10 @@ D3D12_BOX box_of(Offset corner, Extent size) {
   return {corner.x, corner.y, corner.z, corner.x + size.width, corner.y + size.height, corner.z + size.depth};
 }
 
+Extent box_size(const rhi::ImageRegion& texels) {
+  return Quirks::boxes_end_with_mips ? texels.region.size : rhi::in_whole_blocks(texels);
+}
+
 bool covers_mip(const rhi::ImageRegion& texels) {
   return detail::covers_mip(texels.region, texels.image->desc().shape);
 }
@@ -71,9 +75,10 @@ struct RowCopy {
   }
 
   void run_part(std::uint64_t offset, Offset start, Offset corner, Extent size) const {
-    const D3D12_TEXTURE_COPY_LOCATION rows = location(
-        buffer,
-        {offset, {resource_format(format), start.x + size.width, start.y + size.height, size.depth, row_bytes}});
+    const std::uint32_t block = info(format).block_size;
+    const D3D12_SUBRESOURCE_FOOTPRINT footprint{resource_format(format), align_up(start.x + size.width, block),
+                                                align_up(start.y + size.height, block), size.depth, row_bytes};
+    const D3D12_TEXTURE_COPY_LOCATION rows = location(buffer, {offset, footprint});
     const D3D12_BOX box = box_of(to_image ? start : corner, size);
     const Offset to = to_image ? corner : start;
     list.CopyTextureRegion(to_image ? &image : &rows, to.x, to.y, to.z, to_image ? &rows : &image, &box);
@@ -120,9 +125,10 @@ void CommandList::copy_image(const rhi::ImageRegion& from, const rhi::ImageRegio
   if (!whole && (shape.samples > 1 || info(shape.format).depth)) {
     return refuse(only_whole(shape), covers_mip(to) ? from.image : to.image);
   }
-  const D3D12_BOX box = box_of(from.region.offset, rhi::in_whole_blocks(from));
+  const D3D12_BOX box = box_of(from.region.offset, box_size(from));
   const Offset corner = to.region.offset;
-  for (std::uint32_t plane = 0; plane < plane_count(shape); ++plane) {
+  const std::uint32_t planes = Quirks::copies_planes_together ? 1 : plane_count(shape);
+  for (std::uint32_t plane = 0; plane < planes; ++plane) {
     for (std::uint32_t i = 0; i < from.region.range.layer_count; ++i) {
       const D3D12_TEXTURE_COPY_LOCATION source = location(from, i, plane);
       const D3D12_TEXTURE_COPY_LOCATION target = location(to, i, plane);
@@ -160,9 +166,9 @@ void CommandList::copy_rows(rhi::BufferSpot rows, std::uint32_t row_bytes, const
   if (info(format).depth) {
     return keep_error(copy_depth(rows, row_bytes, texels, to_image));
   }
-  const Extent size = rhi::in_whole_blocks(texels);
+  const Extent size = box_size(texels);
   const Offset corner = texels.region.offset;
-  const std::uint64_t slice_bytes = std::uint64_t{row_bytes} * (size.height / info(format).block_size);
+  const std::uint64_t slice_bytes = std::uint64_t{row_bytes} * divide_up(size.height, info(format).block_size);
   const auto sweep = [&](bool overrun) {
     bool runs_over = false;
     for (std::uint32_t i = 0; i < texels.region.range.layer_count; ++i) {

@@ -22,6 +22,10 @@ struct Quirks {
   static constexpr bool clears_through_both = true;
   /// Whether draws and dispatches spoil each other's tables, until the root signature is unbound and bound again.
   static constexpr bool mixes_root_arguments = false;
+  /// Whether a copy of depth takes the stencil along, while the stencil's own index names a layer beyond the last.
+  static constexpr bool copies_planes_together = false;
+  /// Whether a copy's box must end at the edge of a mip that ends within a compressed block.
+  static constexpr bool boxes_end_with_mips = false;
   /// In the heap that shaders see. Every tier allows a million.
   static constexpr std::uint32_t view_descriptors = 1'000'000;
   static constexpr std::uint32_t table_textures = 16'384;
@@ -52,6 +56,8 @@ class Quirks {
   static constexpr bool plain_indirect_only = true;
   static constexpr bool clears_through_both = false;
   static constexpr bool mixes_root_arguments = true;
+  static constexpr bool copies_planes_together = true;
+  static constexpr bool boxes_end_with_mips = true;
   /// Its heaps are Vulkan descriptor sets, one for each type of descriptor, which take far more memory.
   static constexpr std::uint32_t view_descriptors = 32'768;
   static constexpr std::uint32_t table_textures = 2'048;

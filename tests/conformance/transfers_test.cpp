@@ -127,6 +127,45 @@ TEST_F(Transfers, LayersThatWereLastUsedInDifferentWaysAreCopiedTogether) {
   EXPECT_EQ(run(frame, target), (Words{1, 7, 3, 4}));
 }
 
+TEST_F(Transfers, ACopyTakesDepthAndStencilOfItsLayersAlone) {
+  const bool narrow = any(gpu().support(Format::d24_unorm_s8_uint).usage, Usage::depth);
+  const ImageDesc desc{narrow ? Format::d24_unorm_s8_uint : Format::d32_float_s8_uint, {1, 1}, 1, 2};
+  const StencilFace same{.compare = Compare::equal};
+  const Pipeline probe = box({.depth = {.compare = Compare::equal}, .stencil = {same, same}});
+  Frame frame = gpu().frame();
+  Image source = frame.image("source", desc);
+  Image target = frame.image("target", desc);
+  frame.clear("source", source, clear_depth(1, 1));
+  frame.clear("target", target, clear_depth(0, 0));
+  frame.copy("copy", source, target, {layer(1)}, {layer(0)});
+  Image seen = frame.image("seen", {Format::rgba8_unorm, {1, 1}, 1, 2});
+  for (std::uint32_t i = 0; i < 2; ++i) {
+    frame.raster("probe", {.color = {{seen, clear(), layer(i)}}, .depth = read_only(target, layer(i))}, {},
+                 [&probe, i](Draw& draw) {
+                   draw.pipeline(probe);
+                   draw.stencil_reference(i == 0 ? 1 : 0);
+                   draw_box(draw, {.color = unpack(green), .depth = i == 0 ? 1.0F : 0.0F});
+                 });
+  }
+  EXPECT_EQ(run(frame, seen), (Words{green, green}));
+}
+
+TEST_F(Transfers, CompressedMipsThatEndWithinABlockAreCopiedAndReadBack) {
+  if (!contains(gpu().support(Format::bc1_unorm).usage, Usage::copy_src | Usage::copy_dst)) {
+    GTEST_SKIP() << "needs bc1_unorm";
+  }
+  // Its second mip is 6 by 2, in two blocks.
+  const ImageDesc desc{Format::bc1_unorm, {12, 4}, 2};
+  const Region edge{mip(1), {4, 0}};
+  Frame frame = gpu().frame();
+  Image source = frame.image("source", desc);
+  Image target = frame.image("target", desc);
+  frame.upload("source", source, Words{1, 2, 3, 4}, {mip(1)});
+  frame.upload("target", target, Words{5, 6, 7, 8}, {mip(1)});
+  frame.copy("copy", source, target, edge, edge);
+  EXPECT_EQ(run(frame, target, Region{mip(1)}), (Words{5, 6, 3, 4}));
+}
+
 TEST_F(Transfers, ClearValuesAreConvertedForTheirTarget) {
   for (const bool as_attachment : {false, true}) {
     const auto cleared = [&](Format format, ClearColor color) {
