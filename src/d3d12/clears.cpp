@@ -33,12 +33,20 @@ std::optional<Floats> as_floats(Format format, const rhi::ClearValue& value) {
     const double number =
         texel.scalar == Scalar::signed_integer ? static_cast<std::int32_t>(value[i]) : double(value[i]);
     floats[i] = static_cast<float>(number);
-    // Narrower channels saturate either way.
-    if (floats[i] != number && texel.block_bytes == 4 * texel.channels) {
+    if (floats[i] != number) {
       return std::nullopt;
     }
   }
   return floats;
+}
+
+/// Integers without the bits above their channels. Direct3D ignores those, but vkd3d saturates as if there were no
+/// sign.
+rhi::ClearValue low_bits(const FormatInfo& texel, rhi::ClearValue value) {
+  for (std::uint32_t& word : value) {
+    word &= ~0U >> (32 - 8 * texel.block_bytes / texel.channels);
+  }
+  return value;
 }
 
 /// Views are cached in the image, which is not a change to it.
@@ -128,7 +136,8 @@ Status CommandList::clear_storage(const NativeImage& image, Range level, const r
     list_->ClearUnorderedAccessViewFloat(place->gpu(), clear_view_copy_.cpu(), image.handle(),
                                          std::bit_cast<Floats>(value).data(), 0, nullptr);
   } else {
-    list_->ClearUnorderedAccessViewUint(place->gpu(), clear_view_copy_.cpu(), image.handle(), value.data(), 0, nullptr);
+    list_->ClearUnorderedAccessViewUint(place->gpu(), clear_view_copy_.cpu(), image.handle(),
+                                        low_bits(info(shape.format), value).data(), 0, nullptr);
   }
   note(Op::fill, image, unordered, level);
   return {};

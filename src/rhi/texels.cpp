@@ -48,11 +48,8 @@ float encode_srgb(float linear) {
 std::uint32_t narrow(const FormatInfo& format, std::uint32_t word, std::uint32_t bits, bool alpha) {
   const auto most = static_cast<std::int32_t>((1U << bits) - 1);
   const auto value = std::bit_cast<float>(word);
-  if (format.scalar == Scalar::unsigned_integer) {
-    return std::min<std::uint32_t>(word, most);
-  }
-  if (format.scalar == Scalar::signed_integer) {
-    return std::clamp(static_cast<std::int32_t>(word), -most / 2 - 1, most / 2);
+  if (format.scalar != Scalar::floating) {
+    return word;
   }
   if (format.name.ends_with("float")) {
     return small_float(std::abs(value), 10) | (std::signbit(value) ? 0x8000U : 0U);

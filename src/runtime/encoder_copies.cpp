@@ -34,22 +34,30 @@ std::uint64_t unpadded_bytes(const BufferRef& reference, const FrameObjects& obj
   }
 }
 
+/// The nearest integers that a format's channels hold. Of others, an API may keep the low bits, or anything at all.
+[[gnu::noinline]] rhi::ClearValue saturated(rhi::ClearValue value, bool floats, const FormatInfo& texel) {
+  const bool is_signed = texel.scalar == Scalar::signed_integer;
+  const auto count = static_cast<double>(std::uint64_t{1} << (8 * texel.block_bytes / texel.channels));
+  const double least = is_signed ? -count / 2 : 0;
+  for (std::uint32_t& word : value) {
+    const double integer = is_signed ? static_cast<std::int32_t>(word) : static_cast<double>(word);
+    const double number = std::clamp(floats ? std::bit_cast<float>(word) : integer, least, least + count - 1);
+    word = std::isnan(number) ? 0 : static_cast<std::uint32_t>(static_cast<std::int64_t>(number));
+  }
+  return value;
+}
+
 }  // namespace
 
 rhi::ClearValue clear_value(const StoredClear& stored, Format format) {
-  const Scalar wanted = info(format).scalar;
+  const FormatInfo& texel = info(format);
   const bool given_floats = stored.scalar == index_of(Scalar::floating);
-  rhi::ClearValue value = stored.bits;
-  if (given_floats == (wanted == Scalar::floating)) [[likely]] {
-    return value;
+  if (texel.scalar != Scalar::floating) [[unlikely]] {
+    return saturated(stored.bits, given_floats, texel);
   }
-  for (std::uint32_t& word : value) {
-    if (given_floats) {
-      const double number = std::bit_cast<float>(word);
-      const double clamped = wanted == Scalar::signed_integer ? std::clamp(number, -2147483648.0, 2147483647.0)
-                                                              : std::clamp(number, 0.0, 4294967295.0);
-      word = std::isnan(number) ? 0 : static_cast<std::uint32_t>(static_cast<std::int64_t>(clamped));
-    } else {
+  rhi::ClearValue value = stored.bits;
+  if (!given_floats) [[unlikely]] {
+    for (std::uint32_t& word : value) {
       word = std::bit_cast<std::uint32_t>(static_cast<float>(word));
     }
   }

@@ -166,6 +166,32 @@ TEST_F(Transfers, CompressedMipsThatEndWithinABlockAreCopiedAndReadBack) {
   EXPECT_EQ(run(frame, target, Region{mip(1)}), (Words{5, 6, 3, 4}));
 }
 
+TEST_F(Transfers, IntegersKeepTheirSignAndSaturateInEveryWayOfClearing) {
+  const auto integers = [](std::int32_t r, std::int32_t g, std::int32_t b, std::int32_t a) {
+    return clear_integer(r, g, b, a);
+  };
+  const std::vector<std::tuple<Format, ClearColor, Words>> cases{
+      {Format::rgba8_sint, integers(-2, 3, -300, 300), {0x7F8003FE}},
+      {Format::rgba8_sint, clear(-2, 3, -1e20F, 128), {0x7F8003FE}},
+      {Format::rgba8_uint, integers(1, 255, 256, -2), {0xFFFFFF01}},
+      {Format::rgba16_sint, integers(-2, 3, -40'000, 40'000), {0x0003FFFE, 0x7FFF8000}},
+      {Format::rgba16_uint, clear(-2, 3, 65'536, 1e20F), {0x00030000, 0xFFFFFFFF}}};
+  for (const auto& [format, color, texel] : cases) {
+    // An executor may clear by whatever else the image can be used for.
+    for (const Usage usage : {Usage::sampled, Usage::storage, Usage::color}) {
+      const LastingImage lasting = gpu().image("image", {format}, usage | Usage::copy_src | Usage::copy_dst);
+      Frame frame = gpu().frame();
+      Image image = frame.import(lasting);
+      frame.clear("clear", image, color);
+      EXPECT_EQ(run(frame, image), texel) << info(format).name << " with usage " << static_cast<unsigned>(usage);
+    }
+    Frame frame = gpu().frame();
+    Image target = frame.image("target", {format});
+    frame.raster("clear", {.color = {{target, color}}});
+    EXPECT_EQ(run(frame, target), texel) << info(format).name;
+  }
+}
+
 TEST_F(Transfers, ClearValuesAreConvertedForTheirTarget) {
   for (const bool as_attachment : {false, true}) {
     const auto cleared = [&](Format format, ClearColor color) {
