@@ -6,6 +6,9 @@
 
 namespace weft::rhi {
 
+/// Mesa's software driver. It applies a draw's count also to later indirect draws of the list that have none.
+inline bool is_lavapipe(const DeviceInfo& device) { return device.driver.starts_with("llvmpipe Mesa "); }
+
 /// Debian 12's software driver. It resolves only into layer 0, and ignores the offset of indices in indirect draws.
 inline bool is_lavapipe_22(const DeviceInfo& device) { return device.driver.starts_with("llvmpipe Mesa 22."); }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -180,6 +181,7 @@ class Encoder final : rhi::RefusalListener {
   void check_indirect(const DrawCall& call, CheckedCall& checked, Where where);
   void emit_dispatch(const CheckedCall& call);
   void emit_draw(const CheckedCall& call);
+  void emit_indirect(const CheckedCall& call);
   void set_vertices(std::uint32_t stream, rhi::BufferSpot vertices);
   void set_indices(rhi::BufferSpot indices, IndexType type);
 
@@ -250,6 +252,8 @@ class Encoder final : rhi::RefusalListener {
   GroupBinding group_;
   std::uint32_t stale_groups_ = 0;
   bool stale_uniforms_ = false;
+  /// On a driver that keeps a draw's count: from the first one on, draws without a count get this, which limits none.
+  std::unique_ptr<rhi::Buffer> endless_count_;
 };
 
 /// A clear value in the terms of an image of `format`.

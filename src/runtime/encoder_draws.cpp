@@ -1,8 +1,10 @@
 // Checking and recording draws and dispatches.
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
+#include "base/failure.hpp"
 #include "rhi/drivers.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/encoder.hpp"
@@ -26,6 +28,15 @@ std::uint64_t vertex_bytes(Build::Stream layout, const IndirectDraw& numbers, bo
   const std::uint64_t end = layout.per_instance ? std::uint64_t{numbers.first_instance} + numbers.instances
                                                 : std::uint64_t{numbers.first} + numbers.count;
   return (end - 1) * layout.stride + layout.reach;
+}
+
+Result<std::unique_ptr<rhi::Buffer>> make_endless_count(rhi::Device& device) {
+  WEFT_TRY_SET(std::unique_ptr<rhi::Buffer> buffer,
+               device.create_buffer({sizeof(std::uint32_t), buffer_reads, true, rhi::Host::upload}, {}));
+  WEFT_TRY_SET(std::byte* const memory, buffer->map());
+  std::memset(memory, 0xFF, sizeof(std::uint32_t));
+  WEFT_TRY(buffer->flush(sizeof(std::uint32_t)));
+  return buffer;
 }
 
 DrawCall call_of(const NextDraw& next) {
@@ -89,6 +100,18 @@ inline void Encoder::set_indices(rhi::BufferSpot indices, IndexType type) {
   list_->bind_indices(indices, type);
 }
 
+void Encoder::emit_indirect(const CheckedCall& call) {
+  if (call.count.buffer != nullptr && !endless_count_ && rhi::is_lavapipe(*info_)) [[unlikely]] {
+    Result<std::unique_ptr<rhi::Buffer>> made = make_endless_count(device_->rhi());
+    if (!made) {
+      return fail(std::move(made.error()), {});
+    }
+    endless_count_ = std::move(*made);
+  }
+  list_->draw_indirect(call.kind, call.records, call.draws,
+                       call.count.buffer != nullptr ? call.count : rhi::BufferSpot{endless_count_.get()});
+}
+
 [[gnu::always_inline]] inline void Encoder::emit_draw(const CheckedCall& call) {
   if (!std::exchange(state_.buffers_known, true)) {
     state_.vertices = {};
@@ -104,7 +127,7 @@ inline void Encoder::set_indices(rhi::BufferSpot indices, IndexType type) {
   }
   if (call.records.buffer != nullptr) {
     if (call.draws != 0) {
-      list_->draw_indirect(call.kind, call.records, call.draws, call.count);
+      emit_indirect(call);
     }
   } else if (call.kind == rhi::DrawKind::mesh) {
     list_->draw_mesh(call.groups);

@@ -249,6 +249,31 @@ TEST_F(Draws, IndirectWithACountFromTheGpu) {
   }
 }
 
+TEST_F(Draws, ACountLimitsOnlyItsOwnDraw) {
+  const StaticBuffer records =
+      gpu().static_buffer("records", std::array<IndirectDraw, 3>{{{1, 1, 0}, {1, 1, 1}, {1, 1, 2}}});
+  const StaticBuffer one = gpu().static_buffer("one", Words{1});
+  const DrawCall all{.vertices = {points, shifts}, .indirect = records, .draws = 3};
+  DrawCall counted = all;
+  counted.draw_count = gpu().info().features.indirect_count ? one : BufferRef{};
+  // The later frames run kept commands.
+  for (int i = 0; i < 5; ++i) {
+    Frame frame = gpu().frame();
+    Image row = frame.image("row", {Format::r32_uint, {8, 1}});
+    frame.draw("counted", {.color = {{row, clear()}}}, dots, {}, counted);
+    frame.draw("all", {.color = {row}}, dots, {}, all);
+    EXPECT_EQ(run(frame, row), Words({1, 2, 3, 0, 0, 0, 0, 0}));
+  }
+  Frame frame = gpu().frame();
+  Image row = frame.image("row", {Format::r32_uint, {8, 1}});
+  frame.raster("both", {.color = {{row, clear()}}}, {}, [&](Draw& draw) {
+    draw.pipeline(dots);
+    draw.draw(counted);
+    draw.draw(all);
+  });
+  EXPECT_EQ(run(frame, row), Words({1, 2, 3, 0, 0, 0, 0, 0}));
+}
+
 TEST_F(Draws, MeshDirectAndIndirect) {
   const Pipeline mesh = gpu().pipeline({.mesh = glsl(R"(
       #extension GL_EXT_mesh_shader : require
