@@ -29,7 +29,7 @@ else()
   # Its libraries are opened at run time.
   target_include_directories(weft_d3d12 SYSTEM PUBLIC $<BUILD_INTERFACE:${WEFT_VKD3D_INCLUDE_DIR}>)
   target_link_libraries(weft_d3d12 PRIVATE weft_vulkan ${CMAKE_DL_LIBS})
-  target_sources(weft_d3d12 PRIVATE vkd3d_spirv.cpp vkd3d_vulkan.cpp)
+  target_sources(weft_d3d12 PRIVATE vkd3d_shared.cpp vkd3d_spirv.cpp vkd3d_vulkan.cpp)
 endif()
 
 # Programs get Direct3D's headers only if they link weft::d3d12 themselves.

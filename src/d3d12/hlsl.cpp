@@ -15,7 +15,7 @@ namespace {
 using shader::Stages;
 
 /// Raise it whenever a compiler's options or workarounds change what it makes of the same text.
-constexpr int cache_version = 3;
+constexpr int cache_version = 4;
 constexpr std::string_view cache_kind = "bytecode";
 constexpr std::uint64_t most_cache_bytes = std::uint64_t{256} << 20U;
 
@@ -95,7 +95,7 @@ Result<Bytecode> Translator::translate(const shader::Program& program) const {
     result.picks_compared_mip |= hlsl->picks_compared_mip;
   }
   if (!texts.vertex.empty()) {
-    WEFT_TRY(match_signatures(texts.vertex, texts.pixel));
+    match_signatures(texts.vertex, texts.pixel);
   }
   for (const shader::Module& module : program.modules) {
     WEFT_TRY_SET(code_of(result, module.stage),

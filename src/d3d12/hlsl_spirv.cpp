@@ -6,6 +6,8 @@
 #include "base/failure.hpp"
 #include "shader/control_flow.hpp"
 #include "shader/edits.hpp"
+#include "shader/pieces.hpp"
+#include "shader/reflect.hpp"
 #include "shader/specialise.hpp"
 
 namespace weft::d3d12 {
@@ -32,6 +34,20 @@ bool passes_storage_images(const Binary& binary) {
   });
 }
 
+bool is_between_stages(Binary& binary, const Instruction& varying) {
+  return (storage_of(varying) == spv::StorageClassOutput) == (binary.entry().operands[0] == spv::ExecutionModelVertex);
+}
+
+/// HLSL would give a matrix a semantic for each of its rows, and a struct may be known to one stage only.
+void split_varyings(Binary& binary) {
+  for (Instruction& variable : binary.instructions()) {
+    if (is_located(binary, variable) && is_between_stages(binary, variable) &&
+        !parts_of(binary, binary.definition(binary.definition(variable.type).operands[1])).empty()) {
+      split_varying(binary, variable);
+    }
+  }
+}
+
 /// Semantics name whole locations, so a varying that starts in the middle of one gets a location of its own.
 void place_varyings(Binary& binary) {
   constexpr std::uint32_t most_locations = 64;
@@ -41,10 +57,9 @@ void place_varyings(Binary& binary) {
     }
     const Id id = variable.result;
     const bool output = storage_of(variable) == spv::StorageClassOutput;
-    const bool between_stages = output == (binary.entry().operands[0] == spv::ExecutionModelVertex);
     const auto location = binary.decoration(id, spv::DecorationLocation);
     const auto component = binary.decoration(id, spv::DecorationComponent);
-    if (between_stages && location && component) {
+    if (is_between_stages(binary, variable) && location && component) {
       binary.decorate(id, spv::DecorationLocation, *location + (*component * most_locations));
     } else if (output && binary.decoration(id, spv::DecorationBuiltIn) == std::uint32_t{spv::BuiltInLayer}) {
       binary.undecorate(id, spv::DecorationBuiltIn);
@@ -142,7 +157,7 @@ void spread_stores(Binary& binary) {
       continue;
     }
     const Instruction& chain = binary.definition(store.operands[0]);
-    if (chain.op != spv::OpAccessChain && chain.op != spv::OpInBoundsAccessChain) {
+    if (!is_chain(chain)) {
       continue;
     }
     // In memory that other threads see, writing the neighbours would be a race.
@@ -187,9 +202,7 @@ void split_array_accesses(Binary& binary) {
       continue;
     }
     const Instruction& pointer = binary.definition(binary.definition(access.operands[0]).type);
-    const bool buffer =
-        storage_of(pointer) == spv::StorageClassStorageBuffer || storage_of(pointer) == spv::StorageClassUniform;
-    if (buffer && binary.definition(pointer.operands[1]).op == spv::OpTypeArray) {
+    if (is_buffer(pointer) && binary.definition(pointer.operands[1]).op == spv::OpTypeArray) {
       const Id loaded =
           access_elements(binary, access, access.operands[0], pointer.operands[1], stores ? access.operands[1] : 0);
       access = stores ? Instruction() : Instruction{spv::OpCopyObject, access.type, access.result, {loaded}};
@@ -250,6 +263,26 @@ void split_gathers(Binary& binary) {
   }
 }
 
+/// SPIRV-Cross repeats the last channel of a storage image in those that its format lacks, which should be 0, 0 and 1.
+void fill_missing_channels(Binary& binary) {
+  constexpr std::size_t format_operand = 6;
+  for (Instruction& read : binary.instructions()) {
+    if (read.op != spv::OpImageRead || binary.definition(read.type).op != spv::OpTypeVector) {
+      continue;
+    }
+    const Instruction& image = binary.definition(binary.definition(read.operands[0]).type);
+    const std::uint32_t channels = info(shader::storage_format(image.operands[format_operand])).channels;
+    const Words& vector = binary.definition(read.type).operands;
+    const bool floats = binary.definition(vector[0]).op == spv::OpTypeFloat;
+    for (std::uint32_t i = channels; channels != 0 && i < vector[1]; ++i) {
+      const std::uint32_t one = floats ? std::bit_cast<std::uint32_t>(1.0F) : 1;
+      const Id texel = emit(binary, read, read.op, read.type, read.operands);
+      read.op = spv::OpCompositeInsert;
+      read.operands = {constant_of(binary, vector[0], i == 3 ? one : 0), texel, i};
+    }
+  }
+}
+
 /// Microsoft's compiler takes a promise about the depth only from a shader whose position is at the centroid.
 void drop_depth_promises(Binary& binary) {
   for (Instruction& mode : binary.instructions()) {
@@ -261,11 +294,6 @@ void drop_depth_promises(Binary& binary) {
 }
 
 }  // namespace
-
-const Instruction& scalar_of(const Binary& binary, Id type) {
-  const Instruction& whole = binary.definition(type);
-  return whole.op == spv::OpTypeVector ? binary.definition(whole.operands[0]) : whole;
-}
 
 void pass_through_unsigned(Binary& binary, Instruction& instruction) {
   const Instruction& scalar = scalar_of(binary, instruction.type);
@@ -291,6 +319,7 @@ Result<Fitted> fit_for_hlsl(std::span<const std::uint32_t> spirv) {
     WEFT_TRY_SET(binary, inlined(binary));
   }
   merge_twin_textures(binary);
+  split_varyings(binary);
   WEFT_TRY_SET(binary, shader::plain_control_flow(std::move(binary)));
   place_varyings(binary);
   unfold_cubes(binary);
@@ -299,6 +328,7 @@ Result<Fitted> fit_for_hlsl(std::span<const std::uint32_t> spirv) {
   cast_bit_functions(binary);
   cast_signs(binary);
   split_gathers(binary);
+  fill_missing_channels(binary);
   drop_depth_promises(binary);
   return Fitted{binary.words(), picks_compared_mip(binary)};
 }

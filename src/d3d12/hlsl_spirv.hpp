@@ -7,9 +7,6 @@ namespace weft::d3d12 {
 /// A vertex shader's layer is an ordinary output at this location, since SPIRV-Cross refuses the built-in.
 inline constexpr std::uint32_t layer_location = 1000;
 
-/// The type itself, or a vector's components.
-const shader::Instruction& scalar_of(const shader::Binary& binary, shader::Id type);
-
 /// If an instruction gives signed integers, has it give unsigned ones, which are then cast.
 void pass_through_unsigned(shader::Binary& binary, shader::Instruction& instruction);
 

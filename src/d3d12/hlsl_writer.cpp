@@ -112,11 +112,16 @@ class Writer final : public spirv_cross::CompilerHLSL {
     set_decoration(variable, spv::DecorationBinding, first.number);
   }
 
-  /// Whether a constant buffer can have a struct's arrays and matrices. `buffer_is_packing_standard` checks offsets.
+  /// Whether a constant buffer can have a struct's arrays and matrices. `buffer_is_packing_standard` checks offsets,
+  /// but does not know that HLSL puts numbers into the last row of a struct before them. Only a block's own members can
+  /// be told their places.
   [[nodiscard]] bool has_whole_rows(const SPIRType& type, bool pushed) const {
+    const bool nested = !has_decoration(type.self, spv::DecorationBlock);
     for (std::uint32_t i = 0; i < type.member_types.size(); ++i) {
       const SPIRType& member = get_type(type.member_types[i]);
-      if ((member.columns > 1 && type_struct_member_matrix_stride(type, i) != row_bytes) ||
+      const bool moves_up = nested && i > 0 && get_type(type.member_types[i - 1]).basetype == SPIRType::Struct &&
+                            member.basetype != SPIRType::Struct;
+      if (moves_up || (member.columns > 1 && type_struct_member_matrix_stride(type, i) != row_bytes) ||
           (!member.array.empty() && (pushed || type_struct_member_array_stride(type, i) % row_bytes != 0)) ||
           (member.basetype == SPIRType::Struct && !has_whole_rows(get_type(member.self), pushed))) {
         return false;
@@ -272,17 +277,15 @@ Result<Hlsl> write_hlsl(const shader::Program& program, std::span<const std::uin
   }
 }
 
-Status match_signatures(std::string& vertex, std::string& pixel) {
+void match_signatures(std::string& vertex, std::string& pixel) {
   Signature outputs(vertex, outputs_name);
   Signature inputs(pixel, "SPIRV_Cross_Input");
   if (inputs.elements.empty()) {
-    return {};
+    return;
   }
   std::vector<Element> own = std::exchange(inputs.elements, {});
   for (Element& output : outputs.elements) {
-    const auto read = std::ranges::find_if(own, [&](const Element& input) {
-      return input.semantic == output.semantic && input.type == output.type && input.bounds == output.bounds;
-    });
+    const auto read = std::ranges::find(own, output.semantic, &Element::semantic);
     Element& input = inputs.elements.emplace_back(read != own.end() ? *read : output);
     if (read != own.end()) {
       own.erase(read);
@@ -294,17 +297,10 @@ Status match_signatures(std::string& vertex, std::string& pixel) {
       output.modifiers = input.modifiers;
     }
   }
-  for (Element& input : own) {
-    if (input.semantic.starts_with(input_semantic)) {
-      return fail(ErrorCode::unsupported,
-                  "Direct3D 12 needs the varying at location {} to be the same array or matrix in both stages",
-                  input.semantic.substr(std::string_view(input_semantic).size()));
-    }
-    inputs.elements.push_back(std::move(input));
-  }
+  // What is left are system values.
+  inputs.elements.insert(inputs.elements.end(), own.begin(), own.end());
   outputs.write_to(vertex);
   inputs.write_to(pixel);
-  return {};
 }
 
 }  // namespace weft::d3d12

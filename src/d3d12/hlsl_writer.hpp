@@ -17,6 +17,6 @@ Result<Hlsl> write_hlsl(const shader::Program& program, std::span<const std::uin
 
 /// Direct3D joins stages by the registers that the compiler packs their signatures into, not by location. This gives
 /// the pixel shader all of the vertex shader's outputs, in their order, and both the same interpolation.
-Status match_signatures(std::string& vertex, std::string& pixel);
+void match_signatures(std::string& vertex, std::string& pixel);
 
 }  // namespace weft::d3d12

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <cstring>
 
 #include "base/failure.hpp"
 #include "d3d12/hlsl_spirv.hpp"
 #include "d3d12/vkd3d_hlsl.hpp"
+#include "d3d12/vkd3d_shared.hpp"
 #include "shader/edits.hpp"
 #include "shader/names.hpp"
 
@@ -24,11 +24,10 @@ bool has_arrays_of_resources(const Binary& binary) {
 
 /// Imports GLSL's functions, beside any import of them that the module has.
 Id import_functions(Binary& binary) {
-  constexpr std::string_view name = "GLSL.std.450";
-  Words words((name.size() / 4) + 1);
-  std::memcpy(words.data(), name.data(), name.size());
-  return emit(binary, *std::ranges::find(binary.instructions(), spv::OpMemoryModel, &Instruction::op),
-              spv::OpExtInstImport, 0, words);
+  Instruction functions{.op = spv::OpExtInstImport, .result = binary.new_id()};
+  functions.set_text(0, "GLSL.std.450");
+  binary.insert(*std::ranges::find(binary.instructions(), spv::OpMemoryModel, &Instruction::op), functions);
+  return functions.result;
 }
 
 /// The compiler joins conversions of one vector's components into one, even if they are to different types. So those
@@ -96,11 +95,17 @@ Result<Words> work_around(std::span<const std::uint32_t> spirv) {
   }
   // A module that is not valid could not be inlined later.
   const auto is_widened = [&](const Instruction& call) { return has_gradients_and_layers(binary, call); };
-  if (has_arrays_of_resources(binary) || std::ranges::any_of(binary.functions(), is_widened)) {
+  if (has_arrays_of_resources(binary) || passes_shared(binary) || std::ranges::any_of(binary.functions(), is_widened)) {
     WEFT_TRY_SET(binary, inlined(binary));
   }
   keep_conversions_apart(binary);
   widen_gradients(binary);
+  for (Instruction& fetch : binary.instructions()) {
+    if (fetch.op == spv::OpImageFetch) {
+      add_offset(binary, fetch);
+    }
+  }
+  flatten_shared(binary);
   return binary.words();
 }
 

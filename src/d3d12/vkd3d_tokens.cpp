@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "d3d12/vkd3d_hlsl.hpp"
 
@@ -21,6 +22,7 @@ enum Opcode : Token {
   dcl_constant_buffer = 89,
   dcl_sampler = 90,
   dcl_input = 95,
+  dcl_input_ps = 98,
   dcl_temps = 104,
   dcl_global_flags = 106,
   bufinfo = 121,
@@ -42,9 +44,12 @@ constexpr Token extended = 1U << 31U;
 constexpr Token resinfo_gives_integers = 2U << 11U;
 constexpr Token globally_coherent = 1U << 16U;
 constexpr Token non_uniform_modifier = 1U | (1U << 17U);
+constexpr Token sign_modifiers = 3U << 6U;
 constexpr Token one_component = 1;
 constexpr Token only_x_written = 2U | (1U << 4U);
 constexpr Token only_x_read = 2U | (2U << 2U);
+constexpr Token all_written = 2U | (0xFU << 4U);
+constexpr Token all_read = 2U | (1U << 2U) | (0xE4U << 4U);
 constexpr Token second_index_is_relative = 3U << 25U;
 
 constexpr Token field(Token token, unsigned first, unsigned bits) { return (token >> first) & ((1U << bits) - 1); }
@@ -145,6 +150,9 @@ class Filler {
       return;
     }
     Tokens copy(tokens.begin(), tokens.end());
+    if (opcode == dcl_input_ps) {
+      declare_first_component(copy);
+    }
     if (declares_uav(opcode) && placeholders_->coherent) {
       copy[0] |= globally_coherent;
     }
@@ -166,6 +174,9 @@ class Filler {
   void add(Instruction instruction) {
     const Token opcode = opcode_of(instruction.head[0]);
     std::vector<Tokens>& operands = instruction.operands;
+    if (opcode != mov) {
+      apply_signs(operands);
+    }
     if (opcode == store_structured && placeholder_of(operands[0]) == 0) {
       instruction = {{mov},
                      {{operand_token(temporary, only_x_written, 1), temporaries_ + operands[1][1]}, operands[3]}};
@@ -183,8 +194,7 @@ class Filler {
     if (reads_coverage_) {
       Instruction{{dcl_input}, {{operand_token(coverage, one_component, 0)}}}.append_to(declarations_);
     }
-    // Each index has a register of its own, after the compiler's.
-    if (const Token count = temporaries_ + static_cast<Token>(placeholders_->elements.size()); count > 0) {
+    if (const Token count = first_spare() + spares_; count > 0) {
       Instruction{{dcl_temps, count}}.append_to(declarations_);
     }
     Tokens program{version, static_cast<Token>(2 + declarations_.size() + code_.size())};
@@ -194,6 +204,34 @@ class Filler {
   }
 
  private:
+  /// vkd3d interpolates a whole register as the varying at its start, which is not declared if the shader does not read
+  /// it. The compiler packs only varyings that are interpolated alike, and declares them in order.
+  void declare_first_component(Tokens input) {
+    const Token mask = field(input[1], 4, 4);
+    if (input_registers_.insert(input[2]).second && (mask & 1U) == 0) {
+      input[1] ^= (mask ^ 1U) << 4U;
+      declarations_.insert(declarations_.end(), input.begin(), input.end());
+    }
+  }
+
+  /// Each index has a register of its own, after the compiler's. Those for `apply_signs` follow.
+  [[nodiscard]] Token first_spare() const { return temporaries_ + static_cast<Token>(placeholders_->elements.size()); }
+
+  /// The compiler folds the negation or the absolute value of a float into whatever takes its bits, such as a store to
+  /// a buffer, where it is that of an integer. In a move it is that of a float.
+  void apply_signs(std::vector<Tokens>& operands) {
+    Token used = 0;
+    for (Tokens& operand : operands) {
+      if ((operand[0] & extended) != 0 && (operand[1] & sign_modifiers) != 0) {
+        const Token spare = first_spare() + used++;
+        const bool scalar = field(operand[0], 0, 2) == one_component || field(operand[0], 0, 4) == only_x_read;
+        Instruction{{mov}, {{operand_token(temporary, all_written, 1), spare}, operand}}.append_to(code_);
+        operand = {operand_token(temporary, scalar ? only_x_read : all_read, 1), spare};
+      }
+    }
+    spares_ = std::max(spares_, used);
+  }
+
   /// How far past `placeholder_space` an operand was declared, if it was.
   [[nodiscard]] std::optional<Token> placeholder_of(const Tokens& operand) const {
     const std::size_t id = head_length(operand);
@@ -223,7 +261,9 @@ class Filler {
 
   const Placeholders* placeholders_;
   std::map<std::pair<Token, Token>, Token> stands_for_;
+  std::set<Token> input_registers_;
   Token temporaries_ = 0;
+  Token spares_ = 0;
   bool reads_coverage_ = false;
   Tokens declarations_;
   Tokens code_;

@@ -1,6 +1,7 @@
 #include "shader/binary.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <spirv-tools/libspirv.hpp>
 
 #include "base/failure.hpp"
@@ -60,10 +61,16 @@ std::string Instruction::text(std::size_t first) const {
   return characters;
 }
 
+void Instruction::set_text(std::size_t first, std::string_view characters) {
+  operands.resize(first);
+  operands.resize(first + (characters.size() / 4) + 1);
+  std::memcpy(&operands[first], characters.data(), characters.size());
+}
+
 Result<Binary> Binary::parse(std::span<const std::uint32_t> words) {
-  const auto on_header = [](void* self, spv_endianness_t, std::uint32_t, std::uint32_t version, std::uint32_t generator,
+  const auto on_header = [](void* self, spv_endianness_t, std::uint32_t, std::uint32_t edition, std::uint32_t generator,
                             std::uint32_t id_bound, std::uint32_t) {
-    static_cast<Binary*>(self)->header_ = {spv::MagicNumber, version, generator, id_bound, 0};
+    static_cast<Binary*>(self)->header_ = {spv::MagicNumber, edition, generator, id_bound, 0};
     return SPV_SUCCESS;
   };
   const auto on_instruction = [](void* self, const spv_parsed_instruction_t* parsed) {
@@ -89,8 +96,9 @@ void Binary::append(Instruction instruction) {
     notes_[instruction.operands[0]].push_back(place);
   }
   const bool is_type = instruction.op >= spv::OpTypeVoid && instruction.op <= spv::OpTypeForwardPointer;
-  if (first_global_ == 0 && is_type) {
-    first_global_ = place;
+  if (is_type) {
+    types_.push_back(place);
+    first_global_ = types_.front();
   }
   if (first_function_ == 0 && instruction.op == spv::OpFunction) {
     first_function_ = place;
@@ -231,8 +239,10 @@ Id Binary::add_global(spv::Op op, Id type, Words operands) {
 
 Id Binary::type_id(spv::Op op, const Words& operands) {
   const auto matches = [&](const Instruction& type) { return type.op == op && type.operands == operands; };
-  if (const auto found = std::ranges::find_if(globals(), matches); found != globals().end()) {
-    return found->result;
+  for (const std::size_t place : types_) {
+    if (matches(instructions_[place])) {
+      return instructions_[place].result;
+    }
   }
   const auto added = std::ranges::find_if(added_, [&](const auto& entry) { return matches(entry.second); });
   return added != added_.end() ? added->second.result : add_global(op, 0, operands);

@@ -26,6 +26,8 @@ struct Instruction {
 
   /// The string that starts at an operand.
   [[nodiscard]] std::string text(std::size_t first) const;
+  /// Replaces the operands from `first` on.
+  void set_text(std::size_t first, std::string_view characters);
 };
 
 /// A SPIR-V module to look into and to edit. Queries do not see added instructions.
@@ -43,6 +45,8 @@ class Binary {
 
   /// The first entry point, which after specialising is the only one.
   [[nodiscard]] Instruction& entry();
+  /// Whether an entry point lists every global variable that it uses, as it does from SPIR-V 1.4 on.
+  [[nodiscard]] bool lists_all_globals() const { return header_[version] >= 0x10400; }
   /// The first instruction of the entry point's function that does anything.
   [[nodiscard]] const Instruction& entry_start();
 
@@ -74,6 +78,7 @@ class Binary {
   Id new_id() { return header_[bound]++; }
 
  private:
+  static constexpr std::size_t version = 1;
   static constexpr std::size_t bound = 3;
 
   void append(Instruction instruction);
@@ -85,6 +90,7 @@ class Binary {
   std::unordered_map<Id, std::size_t> definitions_;
   /// For each id, the places of its names and decorations.
   std::unordered_map<Id, std::vector<std::size_t>> notes_;
+  std::vector<std::size_t> types_;  ///< Their places.
   std::size_t first_global_ = 0;
   std::size_t first_function_ = 0;
 };

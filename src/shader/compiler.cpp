@@ -16,7 +16,7 @@ namespace weft::shader {
 namespace {
 
 /// Raise it whenever `translate`, `specialise` or an entry's layout changes what the disk holds.
-constexpr int cache_version = 3;
+constexpr int cache_version = 4;
 constexpr std::string_view cache_kind = "shaders";
 constexpr std::uint64_t most_cache_bytes = std::uint64_t{256} << 20U;
 /// A program that keeps making new shaders starts again from the disk beyond this many.

@@ -38,27 +38,48 @@ void replace_phis(Binary& binary) {
   }
 }
 
-/// One switch, with the blocks of its cases. Any rewrite leaves it out of date.
+/// What comes before an instruction in its function.
+struct Surroundings {
+  const Instruction* first_label = nullptr;
+  std::set<Id> exits;  ///< The blocks at which constructs end or go on.
+  std::set<Id> ends;   ///< Those of loops and switches.
+
+  void pass(const Instruction& at) {
+    if (at.op == spv::OpFunction) {
+      *this = {};
+    } else if (at.op == spv::OpLabel && first_label == nullptr) {
+      first_label = &at;
+    } else if (at.op == spv::OpSelectionMerge || at.op == spv::OpLoopMerge) {
+      exits.insert(at.ids.begin(), at.ids.end());
+      if (at.op == spv::OpLoopMerge || (&at)[1].op == spv::OpSwitch) {
+        ends.insert(at.ids.begin(), at.ids.end());
+      }
+    }
+  }
+};
+
+/// One switch, with the blocks of its cases. Any rewrite leaves it out of date, and the switches within it too.
 class Switch {
  public:
-  Switch(Binary& binary, Instruction& choice)
-      : binary_(binary), choice_(choice), merge_((&choice - 1)->operands[0]), default_(choice.operands[1]) {
+  Switch(Binary& binary, Instruction& choice, const Surroundings& around)
+      : binary_(binary),
+        choice_(choice),
+        around_(around),
+        merge_((&choice - 1)->operands[0]),
+        default_(choice.operands[1]) {
     for (std::size_t i = 2; i + 1 < choice.operands.size(); i += 2) {
       values_[choice.operands[i + 1]].push_back(choice.operands[i]);
-    }
-    for (const Instruction* at = &choice; at->op != spv::OpFunction; --at) {
-      if (at->op == spv::OpSelectionMerge || at->op == spv::OpLoopMerge) {
-        exits_.insert(at->ids.begin(), at->ids.end());
-      }
-      if (at < &choice - 1 && (at->op == spv::OpLoopMerge || at[1].op == spv::OpSwitch)) {
-        outer_ends_.insert(at->ids.begin(), at->ids.end());
-      }
-      first_label_ = at->op == spv::OpLabel ? at : first_label_;
     }
     for (const Id label : choice.ids) {
       if (is_case(label) && !cases_.contains(label)) {
         explore(label, cases_[label]);
       }
+    }
+  }
+
+  void add_blocks_to(std::set<const Instruction*>& labels) const {
+    for (const auto& [unused, each] : cases_) {
+      labels.insert(each.blocks.begin(), each.blocks.end());
     }
   }
 
@@ -69,7 +90,7 @@ class Switch {
   /// flag takes the branch.
   void break_in_steps() {
     const Id pointer = binary_.type_id(spv::OpTypePointer, {spv::StorageClassFunction, truth()});
-    const Id flag = emit(binary_, first_label_[1], spv::OpVariable, pointer, {spv::StorageClassFunction});
+    const Id flag = emit(binary_, around_.first_label[1], spv::OpVariable, pointer, {spv::StorageClassFunction});
     const auto set_flag = [&](const Instruction& before, spv::Op value) {
       binary_.insert(before, {.op = spv::OpStore, .operands = {flag, binary_.add_global(value, truth(), {})}});
     };
@@ -151,8 +172,8 @@ class Switch {
     const std::size_t first = branch.op == spv::OpBranchConditional ? 1 : 0;
     for (std::size_t i = first; (first == 1 || branch.op == spv::OpBranch) && i < branch.ids.size(); ++i) {
       Id& target = branch.operands[i];
-      far_end_ = target != merge_ && outer_ends_.contains(target) ? target : far_end_;
-      if (exits_.contains(target)) {
+      far_end_ = target != merge_ && around_.ends.contains(target) ? target : far_end_;
+      if (around_.exits.contains(target)) {
         leaving_.emplace_back(&branch, &target);
       }
     }
@@ -172,7 +193,7 @@ class Switch {
             heads_loop_ = true;
           } else if (is_case(id)) {
             found.next = id;
-          } else if (binary_.definition(id).op == spv::OpLabel && !exits_.contains(id)) {
+          } else if (binary_.definition(id).op == spv::OpLabel && !around_.exits.contains(id)) {
             pending.push_back(id);
           }
         }
@@ -183,9 +204,12 @@ class Switch {
   /// Each comes just after the one that runs on into it.
   [[nodiscard]] Words cases_in_order() const {
     Words row;
+    std::set<Id> followers;
+    for (const auto& [unused, each] : cases_) {
+      followers.insert(each.next);
+    }
     for (const auto& [first, unused] : cases_) {
-      const bool follows = std::ranges::count(cases_, first, [](const auto& each) { return each.second.next; }) != 0;
-      for (Id label = follows ? 0 : first; label != 0; label = cases_.at(label).next) {
+      for (Id label = followers.contains(first) ? 0 : first; label != 0; label = cases_.at(label).next) {
         row.push_back(label);
       }
     }
@@ -220,50 +244,64 @@ class Switch {
   Id chooses(Id label) {
     const Id selector = choice_.operands[0];
     Id found = binary_.add_global(spv::OpConstantFalse, truth(), {});
-    for (const auto& [target, values] : values_) {
-      // The default is chosen when no other is.
-      for (const std::uint32_t value : (target == label) != (label == default_) ? values : Words()) {
+    const auto test = [&](const Words& values) {
+      for (const std::uint32_t value : values) {
         const Id constant = binary_.add_global(spv::OpConstant, binary_.definition(selector).type, {value});
         found = either(found, emit(binary_, place(), spv::OpIEqual, truth(), {selector, constant}));
       }
+    };
+    if (label != default_) {
+      test(values_.at(label));
+      return found;
     }
-    return label == default_ ? emit(binary_, place(), spv::OpLogicalNot, truth(), {found}) : found;
+    // The default is chosen when no other is.
+    for (const auto& [target, values] : values_) {
+      if (target != default_) {
+        test(values);
+      }
+    }
+    return emit(binary_, place(), spv::OpLogicalNot, truth(), {found});
   }
 
   Binary& binary_;
   Instruction& choice_;
+  const Surroundings& around_;
   Id merge_;
   Id default_;
   std::map<Id, Words> values_;  ///< By the label that they lead to.
-  std::set<Id> exits_;          ///< The blocks at which the constructs around the cases end or go on.
-  std::set<Id> outer_ends_;     ///< Those of other loops and switches.
-  Id far_end_ = 0;              ///< One of those that a case branches to.
+  Id far_end_ = 0;              ///< An end of another loop or switch, to which a case branches.
   std::vector<std::pair<const Instruction*, Id*>> leaving_;  ///< The cases' branches to exits, and their targets.
-  const Instruction* first_label_ = nullptr;                 ///< Of the function.
   std::map<Id, Case> cases_;
   bool heads_loop_ = false;  ///< Some case does.
   std::vector<Instruction*> moved_;
   Id chosen_ = 0;  ///< Whether a case of the row so far was chosen.
 };
 
-/// False if there was none to rewrite.
-Result<bool> rewrite_a_switch(Binary& binary) {
-  for (Instruction& choice : binary.instructions()) {
-    const auto bits = [&] { return binary.definition(binary.definition(choice.operands[0]).type).operands[0]; };
-    if (choice.op != spv::OpSwitch || bits() != 32) {
+/// Rewrites each switch that needs it, unless it lies in another such. False if there was none.
+Result<bool> rewrite_switches(Binary& binary) {
+  bool changed = false;
+  Surroundings around;
+  std::set<const Instruction*> stale;
+  const Instruction* label = nullptr;
+  for (Instruction& at : binary.instructions()) {
+    around.pass(at);
+    label = at.op == spv::OpLabel ? &at : label;
+    const auto bits = [&] { return binary.definition(binary.definition(at.operands[0]).type).operands[0]; };
+    if (at.op != spv::OpSwitch || stale.contains(label) || bits() != 32) {
       continue;
     }
-    Switch found(binary, choice);
+    Switch found(binary, at, around);
     if (found.breaks_far()) {
       found.break_in_steps();
-      return true;
-    }
-    if (found.runs_on()) {
+    } else if (found.runs_on()) {
       WEFT_TRY(found.make_row());
-      return true;
+    } else {
+      continue;
     }
+    found.add_blocks_to(stale);
+    changed = true;
   }
-  return false;
+  return changed;
 }
 
 }  // namespace
@@ -272,7 +310,7 @@ Result<Binary> plain_control_flow(Binary binary) {
   replace_phis(binary);
   for (bool changed = true; changed;) {
     WEFT_TRY_SET(binary, Binary::parse(binary.words()));
-    WEFT_TRY_SET(changed, rewrite_a_switch(binary));
+    WEFT_TRY_SET(changed, rewrite_switches(binary));
   }
   return binary;
 }

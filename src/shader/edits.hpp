@@ -2,12 +2,52 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "shader/binary.hpp"
 
-// For executors that rewrite SPIR-V for a translator.
+// For code that rewrites SPIR-V around the faults of a translator.
 
 namespace weft::shader {
+
+inline bool is_chain(const Instruction& instruction) {
+  return instruction.op == spv::OpAccessChain || instruction.op == spv::OpInBoundsAccessChain;
+}
+
+/// Whether a variable or a pointer type is of memory that has a layout.
+inline bool is_buffer(const Instruction& instruction) {
+  const spv::StorageClass storage = storage_of(instruction);
+  return storage == spv::StorageClassUniform || storage == spv::StorageClassStorageBuffer ||
+         storage == spv::StorageClassPushConstant;
+}
+
+/// The types of a composite's parts; none for a scalar or a vector.
+inline Words parts_of(const Binary& binary, const Instruction& type) {
+  switch (type.op) {
+    case spv::OpTypeStruct: return type.operands;
+    case spv::OpTypeMatrix: return Words(type.operands[1], type.operands[0]);
+    case spv::OpTypeArray: return Words(binary.constant(type.operands[1]).value_or(0), type.operands[0]);
+    default: return {};
+  }
+}
+
+/// The type itself, or a vector's components.
+inline const Instruction& scalar_of(const Binary& binary, Id type) {
+  const Instruction& whole = binary.definition(type);
+  return whole.op == spv::OpTypeVector ? binary.definition(whole.operands[0]) : whole;
+}
+
+inline std::uint32_t width_of(const Instruction& type) { return type.op == spv::OpTypeVector ? type.operands[1] : 1; }
+
+/// Calls `visit` with each instruction by which the entry point returns.
+template <class Visit>
+void for_each_return(Binary& binary, Visit visit) {
+  for (const Instruction* at = &binary.entry_start(); at->op != spv::OpFunctionEnd; ++at) {
+    if (at->op == spv::OpReturn) {
+      visit(*at);
+    }
+  }
+}
 
 /// Adds an instruction before `place`, and gives its result.
 inline Id emit(Binary& binary, const Instruction& place, spv::Op op, Id type, Words operands) {
@@ -30,7 +70,31 @@ inline bool takes_layers(const Binary& binary, const Instruction& call) {
   return (type.op == spv::OpTypeImage ? type : binary.definition(type.operands[0])).operands[arrayed_operand] != 0;
 }
 
+/// Adds a fetch's offset to its coordinates. wgpu drops it and what follows it, and vkd3d's compiler refuses that of a
+/// multisampled image.
+inline void add_offset(Binary& binary, Instruction& fetch) {
+  // The image and the coordinates come ahead of the mask, and only a level between that and the offset.
+  const std::uint32_t offsets = spv::ImageOperandsConstOffsetMask | spv::ImageOperandsOffsetMask;
+  Words& operands = fetch.operands;
+  if (operands.size() < 3 || (operands[2] & offsets) == 0) {
+    return;
+  }
+  const auto place = operands.begin() + ((operands[2] & spv::ImageOperandsLodMask) != 0 ? 4 : 3);
+  const Id type = binary.definition(operands[1]).type;
+  const Instruction& given = binary.definition(binary.definition(*place).type);
+  // A layer has no offset.
+  const std::uint32_t width = binary.definition(type).operands[1];
+  Words picks{*place, binary.add_global(spv::OpConstantNull, given.result, {})};
+  std::ranges::copy(std::views::iota(0U, width), std::back_inserter(picks));
+  const Id wide = binary.type_id(spv::OpTypeVector, {given.operands[0], width});
+  const Id offset = emit(binary, fetch, spv::OpVectorShuffle, wide, std::move(picks));
+  operands[1] = emit(binary, fetch, spv::OpIAdd, type, {operands[1], offset});
+  operands[2] &= ~offsets;
+  operands.erase(place);
+}
+
 /// glslang declares an HLSL texture twice if it is read both with and without a comparison. This leaves the first.
+/// Linking has given declarations of different types bindings of their own, or refused them.
 inline void merge_twin_textures(Binary& binary) {
   std::map<std::array<std::optional<std::uint32_t>, 2>, Id> firsts;  // By group and binding.
   std::map<Id, Id> twins;
@@ -42,8 +106,12 @@ inline void merge_twin_textures(Binary& binary) {
       if (const auto [first, is_new] = firsts.emplace(place, at.result); !is_new) {
         twins[at.result] = first->second;
       }
-    } else if (!at.ids.empty() && twins.contains(at.ids[0]) && at.operands[0] == at.ids[0]) {
-      at.operands[0] = twins.at(at.ids[0]);
+    } else {
+      for (const Id id : at.ids) {
+        if (twins.contains(id)) {
+          *std::ranges::find(at.operands, id) = twins.at(id);
+        }
+      }
     }
   }
   for (const auto& [twin, first] : twins) {

@@ -191,12 +191,10 @@ class Reflector {
     slot.scalar = scalar_of(cross_.get_type(image.type));
     slot.multisampled = image.ms;
     if (slot.kind == SlotKind::storage_image) {
-      const auto* format =
-          std::ranges::find(storage_formats, image.format, &std::pair<spv::ImageFormat, Format>::first);
-      if (format == std::end(storage_formats)) {
+      slot.storage_format = storage_format(image.format);
+      if (slot.storage_format == Format::undefined && image.format != spv::ImageFormatUnknown) {
         return fail(ErrorCode::unsupported, "'{}' has a storage format that no image can have", slot.names[0]);
       }
-      slot.storage_format = format->second;
     }
     return {};
   }
@@ -241,8 +239,11 @@ class Reflector {
         cross_.has_member_decoration(binary_.element_type(variable).result, 0, spv::DecorationBuiltIn)) {
       return {};
     }
+    const std::string name = varying_name(binary_, variable);
+    const std::size_t colon = name.find(':');
     Varying varying{.variable = id,
-                    .name = varying_name(binary_, variable),
+                    .name = name.substr(0, colon),
+                    .semantic = colon != std::string::npos ? name.substr(colon + 1) : "",
                     .location = cross_.get_decoration(id, spv::DecorationLocation),
                     .used = uses_.contains(id),
                     .per_primitive = binary_.decoration(id, spv::DecorationPerPrimitiveEXT) ||
@@ -297,6 +298,12 @@ class Reflector {
 spv::ImageFormat image_format(Format format) {
   const auto* found = std::ranges::find(storage_formats, format, &std::pair<spv::ImageFormat, Format>::second);
   return found != std::end(storage_formats) ? found->first : spv::ImageFormatUnknown;
+}
+
+Format storage_format(std::uint32_t image_format) {
+  const auto* found =
+      std::ranges::find_if(storage_formats, [&](const auto& each) { return index_of(each.first) == image_format; });
+  return found != std::end(storage_formats) ? found->second : Format::undefined;
 }
 
 Result<Reflection> reflect(std::span<const std::uint32_t> spirv, Stages stage) {

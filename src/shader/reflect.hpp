@@ -31,6 +31,7 @@ struct Cell {
 struct Varying {
   Id variable = 0;
   std::string name;
+  std::string semantic;  ///< Of HLSL source, with its index.
   std::uint32_t location = 0;
   std::uint32_t locations = 0;
   bool used = true;
@@ -52,6 +53,8 @@ struct Reflection {
 
 /// What SPIR-V calls a storage image's format; unknown if it has no name for it.
 spv::ImageFormat image_format(Format format);
+/// The reverse; undefined if no image can have it.
+Format storage_format(std::uint32_t image_format);
 
 /// `spirv` comes from `specialise`. It is an error if it has a kind of resource that Weft cannot bind.
 Result<Reflection> reflect(std::span<const std::uint32_t> spirv, Stages stage);

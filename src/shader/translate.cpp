@@ -11,6 +11,7 @@
 #include "base/failure.hpp"
 #include "base/numbers.hpp"
 #include "shader/hlsl_guard.hpp"
+#include "shader/hlsl_repairs.hpp"
 #include "shader/lines.hpp"
 #include "shader/names.hpp"
 
@@ -232,7 +233,7 @@ bool lacks_location(const Binary& binary, const Instruction& global) {
 }
 
 /// The SPIR-V, in which locations that were not written can be told from those that were.
-Result<Words> generate_with_locations(glslang::TProgram& program, EShLanguage language) {
+Result<Words> generate_with_locations(glslang::TProgram& program, EShLanguage language, bool hlsl) {
   WEFT_TRY_SET(Binary binary, generate(program, language));
   const auto unplaced = [&](const Instruction& global) { return lacks_location(binary, global); };
   if (std::ranges::any_of(binary.globals(), unplaced) && program.mapIO()) {
@@ -247,6 +248,10 @@ Result<Words> generate_with_locations(glslang::TProgram& program, EShLanguage la
   }
   if (language == EShLangMesh) {
     drop_unasked_shading_rate(binary);
+  }
+  if (hlsl) {
+    repair_hlsl(binary);
+    name_semantics(binary, language == EShLangVertex ? spv::StorageClassOutput : spv::StorageClassInput);
   }
   return binary.words();
 }
@@ -273,6 +278,7 @@ Result<Words> translate(const Translation& source, Dependencies& seen) {
     if (source.hlsl) {
       shader.setEntryPoint(source.entry.c_str());
       shader.setNoStorageFormat(true);
+      shader.setEnvTargetHlslFunctionality1();
     }
   };
   int rules = EShMsgSpvRules | EShMsgVulkanRules;
@@ -297,7 +303,7 @@ Result<Words> translate(const Translation& source, Dependencies& seen) {
   if (std::string_view(program.getInfoLog()).find("Entry point not found") != std::string_view::npos) {
     return fail(ErrorCode::shader_compilation, "{} has no function '{}'", source.file.path, source.entry);
   }
-  return generate_with_locations(program, language);
+  return generate_with_locations(program, language, source.hlsl);
 }
 
 std::string translator_version() {

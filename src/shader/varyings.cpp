@@ -86,6 +86,20 @@ const Varying* find_named(const std::vector<Varying>& varyings, const std::strin
   return found != varyings.end() ? &*found : nullptr;
 }
 
+Status place_by_semantic(const Reflection& producer, Reflection& fragment, Varying& input) {
+  std::vector<std::string> semantics;
+  for (const Varying& output : producer.outputs) {
+    if (output.semantic == input.semantic) {
+      place(fragment.binary, input, output.location);
+      return {};
+    }
+    add_name(semantics, output.semantic);
+  }
+  return fail(ErrorCode::pipeline_mismatch,
+              "the fragment shader reads '{}' as {}, but the {} shader's semantics are {}", label(input),
+              input.semantic, stage_name(producer.stage), quoted_list(semantics));
+}
+
 Status connect(Reflection& producer, Reflection& fragment) {
   for (Varying& output : producer.outputs) {
     const Varying* input = find_named(fragment.inputs, output.name);
@@ -94,8 +108,12 @@ Status connect(Reflection& producer, Reflection& fragment) {
     }
   }
   place_in_order(producer.binary, producer.outputs);
+  const bool has_semantics =
+      std::ranges::any_of(producer.outputs, [](const Varying& output) { return !output.semantic.empty(); });
   for (Varying& input : fragment.inputs) {
-    if (is_unplaced(input)) {
+    if (has_semantics && !input.semantic.empty()) {
+      WEFT_TRY(place_by_semantic(producer, fragment, input));
+    } else if (is_unplaced(input)) {
       const Varying* output = find_named(producer.outputs, input.name);
       if (output == nullptr) {
         return not_given(producer, input);

@@ -20,9 +20,9 @@ set_target_properties(wgpu::native PROPERTIES IMPORTED_LOCATION ${staged}/${libr
 target_include_directories(wgpu::native INTERFACE ${staged}/include)
 
 find_package(spirv_cross_core REQUIRED)
-weft_library(webgpu api.cpp command_list.cpp convert.cpp device.cpp extensions.cpp lowering.cpp misreadings.cpp
-                    native.cpp pipelines.cpp programs.cpp queue.cpp render_pass.cpp resources.cpp row_major.cpp spirv.cpp
-                    surface.cpp transfers.cpp varyings.cpp)
+weft_library(webgpu api.cpp blocks.cpp command_list.cpp convert.cpp device.cpp extensions.cpp lowering.cpp matrices.cpp
+                    misreadings.cpp native.cpp pipelines.cpp programs.cpp queue.cpp render_pass.cpp resources.cpp
+                    spirv.cpp surface.cpp transfers.cpp varyings.cpp)
 target_link_libraries(weft_webgpu PUBLIC weft_core $<BUILD_INTERFACE:wgpu::native> PRIVATE spirv-cross-core)
 # Programs get WebGPU's headers only if they link weft::webgpu themselves.
 target_link_libraries(weft_weft PRIVATE weft_webgpu)

@@ -2,14 +2,12 @@
 
 #include <spirv_cross/GLSL.std.450.h>
 
-#include <algorithm>
 #include <bit>
-#include <ranges>
 
 #include "base/failure.hpp"
 #include "shader/control_flow.hpp"
 #include "shader/edits.hpp"
-#include "webgpu/row_major.hpp"
+#include "webgpu/matrices.hpp"
 
 namespace weft::webgpu {
 namespace {
@@ -90,28 +88,6 @@ void spell_out_signs(Binary& binary) {
   }
 }
 
-/// wgpu drops the offset of a fetch, and what follows it.
-void add_offset(Binary& binary, Instruction& fetch) {
-  // The image and the coordinates come ahead of the mask, and only a level between that and the offset.
-  const std::uint32_t offsets = spv::ImageOperandsConstOffsetMask | spv::ImageOperandsOffsetMask;
-  Words& operands = fetch.operands;
-  if (operands.size() < 3 || (operands[2] & offsets) == 0) {
-    return;
-  }
-  const auto place = operands.begin() + ((operands[2] & spv::ImageOperandsLodMask) != 0 ? 4 : 3);
-  const Id type = binary.definition(operands[1]).type;
-  const Instruction& given = binary.definition(binary.definition(*place).type);
-  // A layer has no offset.
-  const std::uint32_t width = binary.definition(type).operands[1];
-  Words picks{*place, binary.add_global(spv::OpConstantNull, given.result, {})};
-  std::ranges::copy(std::views::iota(0U, width), std::back_inserter(picks));
-  const Id wide = binary.type_id(spv::OpTypeVector, {given.operands[0], width});
-  const Id offset = emit(binary, fetch, spv::OpVectorShuffle, wide, std::move(picks));
-  operands[1] = emit(binary, fetch, spv::OpIAdd, type, {operands[1], offset});
-  operands[2] &= ~offsets;
-  operands.erase(place);
-}
-
 /// wgpu cuts off the fraction of a layer, so that an interpolated 3 would become 2 in some pixels.
 void round_layer(Binary& binary, Instruction& sample) {
   if (!takes_layers(binary, sample)) {
@@ -159,6 +135,12 @@ void restate_operations(Binary& binary) {
       // wgpu would refuse it for a number without a sign.
       const Id zero = binary.add_global(spv::OpConstantNull, operation.type, {});
       operation = {spv::OpISub, operation.type, operation.result, {zero, operation.operands[0]}};
+    } else if ((operation.op == spv::OpLogicalAnd || operation.op == spv::OpLogicalOr) &&
+               binary.definition(operation.type).op == spv::OpTypeVector) {
+      // wgpu would refuse these for vectors.
+      Words& given = operation.operands;
+      given.insert(operation.op == spv::OpLogicalAnd ? given.end() : given.begin(), Id{given[0]});
+      operation.op = spv::OpSelect;
     } else if (operation.op == spv::OpFUnordNotEqual) {
       // wgpu would call a NaN equal to everything.
       const Id equal = emit(binary, operation, spv::OpFOrdEqual, operation.type, operation.operands);
@@ -171,7 +153,7 @@ void restate_operations(Binary& binary) {
 
 Result<Binary> avoid_misreadings(Binary binary) {
   // Each step must see what the one before has added.
-  for (const auto step : {shader::merge_twin_textures, store_by_columns, spell_out_signs, restate_operations}) {
+  for (const auto step : {shader::merge_twin_textures, restate_matrices, spell_out_signs, restate_operations}) {
     step(binary);
     WEFT_TRY_SET(binary, Binary::parse(binary.words()));
   }

@@ -1,7 +1,6 @@
 #include "webgpu/spirv.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <map>
 #include <unordered_set>
 
@@ -11,8 +10,8 @@
 #include "shader/names.hpp"
 #include "shader/reflect.hpp"
 #include "shader/specialise.hpp"
+#include "webgpu/blocks.hpp"
 #include "webgpu/misreadings.hpp"
-#include "webgpu/row_major.hpp"
 
 namespace weft::webgpu {
 namespace {
@@ -306,32 +305,11 @@ bool any_module(const shader::Program& program, Test test) {
   });
 }
 
-/// By WebGPU's rules, in which nothing is rounded up to 16.
-std::uint32_t alignment_of(const Binary& binary, Id id, bool row_major = false) {
-  const Instruction& type = binary.definition(id);
-  const shader::Words& operands = type.operands;
-  switch (type.op) {
-    case spv::OpTypeInt:
-    case spv::OpTypeFloat: return operands[0] / 8;
-    case spv::OpTypeVector: return alignment_of(binary, operands[0]) * std::bit_ceil(operands[1]);
-    case spv::OpTypeMatrix:
-      return row_major ? alignment_of(binary, binary.definition(operands[0]).operands[0]) * std::bit_ceil(operands[1])
-                       : alignment_of(binary, operands[0]);
-    case spv::OpTypeArray:
-    case spv::OpTypeRuntimeArray: return alignment_of(binary, operands[0], row_major);
-    default: break;
-  }
-  std::uint32_t most = 1;
-  for (std::uint32_t i = 0; type.op == spv::OpTypeStruct && i < operands.size(); ++i) {
-    most = std::max(most, alignment_of(binary, operands[i], is_row_major(binary, id, i)));
-  }
-  return most;
-}
-
 Result<shader::Words> adapt_module(const shader::Module& module, const shader::Program& program, const Fits& fits,
                                    const PackedInputs& packed) {
   WEFT_TRY_SET(Binary binary, Binary::parse(module.spirv));
   WEFT_TRY(check_atomics(binary));
+  WEFT_TRY(check_blocks(binary));
   const bool gives_length = std::ranges::any_of(fits, [](Fit fit) { return fit.length.has_value(); });
   if (renumber(binary, program) || measures_arrays(binary) || gives_length) {
     WEFT_TRY_SET(binary, flatten(binary));
@@ -388,7 +366,7 @@ std::vector<Block> blocks_of(const shader::Program& program) {
       }
       Block& block = blocks[static_cast<std::size_t>(slot - program.slots.begin())];
       const Instruction& type = binary.element_type(variable);
-      block.alignment = std::max(block.alignment, alignment_of(binary, type.result));
+      block.alignment = std::max(block.alignment, alignment_of(binary, {type.result}));
       block.counted = block.counted || counts;
       if (slot->unsized) {
         block.stride = binary.decoration(type.operands.back(), spv::DecorationArrayStride).value_or(0);

@@ -6,6 +6,7 @@
 
 #include "pipeline/slot_table.hpp"
 #include "shader/compile.hpp"
+#include "shader/edits.hpp"
 
 namespace weft::test {
 namespace {
@@ -384,6 +385,35 @@ TEST(SlotLimits, TooManyEntriesAreRefused) {
       kernel("uniform sampler2D many[129]; buffer B { vec4 v; }; void main() { v = texture(many[0], vec2(0)); }");
   ASSERT_OK(program);
   EXPECT_TRUE(fails_with(SlotTable::make(*program, 256), ErrorCode::limit_exceeded, {"'many'", "128"}));
+}
+
+TEST(Twins, OnlyTexturesOfOneTypeKeepOneBinding) {
+  const auto program = compile({.compute = Shader::glsl(R"(
+    #extension GL_EXT_samplerless_texture_functions : require
+    layout(binding = 1) uniform texture2D a; layout(binding = 1) uniform utexture3D b; buffer Out { int size; };
+    void main() { size = textureSize(a, 0).x + textureSize(b, 0).z; })")});
+  ASSERT_OK(program);
+  EXPECT_NE(slot(*program, "a").binding, slot(*program, "b").binding);
+}
+
+TEST(Twins, OneThatIsPassedToAFunctionIsMergedToo) {
+  const auto program = compile({.compute = Shader::glsl(R"(
+    #extension GL_EXT_samplerless_texture_functions : require
+    uniform texture2D a, b; buffer Out { int size; };
+    int width(texture2D map) { return textureSize(map, 0).x; }
+    void main() { size = width(a) + width(b); })")});
+  ASSERT_OK(program);
+  shader::Binary binary = shader::Binary::parse(program->modules[0].spirv).value();
+  // As linking leaves two declarations without names that have one place.
+  for (const shader::Instruction& global : binary.globals()) {
+    if (binary.name(global.result) == "b") {
+      binary.decorate(global.result, spv::DecorationBinding, slot(*program, "a").binding);
+    }
+  }
+  binary = shader::Binary::parse(binary.words()).value();
+  merge_twin_textures(binary);
+  EXPECT_LT(binary.words().size(), program->modules[0].spirv.size());
+  EXPECT_OK(shader::validate(binary.words()));
 }
 
 }  // namespace

@@ -5,7 +5,8 @@ endif()
 
 weft_test(webgpu SOURCES bundles_test.cpp interop_test.cpp LIBRARIES weft::weft weft::webgpu LABELS gpu)
 
-weft_test(webgpu-rules SOURCES meanings_test.cpp rules_test.cpp LIBRARIES test_conformance LABELS gpu)
+weft_test(webgpu-rules SOURCES meanings_memory_test.cpp meanings_test.cpp rules_test.cpp LIBRARIES test_conformance
+          LABELS gpu)
 
 # wgpu opens Vulkan's loader by name, and gets this one if the program has loaded it.
 find_package(Vulkan REQUIRED)

@@ -306,7 +306,7 @@ TEST_F(Interop, ShadersAreBuiltOrRefused) {
       {"o.xyz = rows * v;", true},
       {"o = texture(several[u], uv);", false},
       {"o.x = modf(v.x, f) + frexp(v.y, e) + f + e;", false},
-      {"o.xy = two * uv;", false},
+      {"o.xy = two * uv;", true},
       {"o.x = uaddCarry(u, u, c); umulExtended(u, u, u, c); o.y = u + c;", false},
       {"o.xy = textureQueryLod(flat_map, uv) + interpolateAtCentroid(uv);", false},
       {"o = textureGatherOffset(flat_map, uv, at.xy);", false},

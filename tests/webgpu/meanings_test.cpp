@@ -1,66 +1,11 @@
-// What wgpu's reader of SPIR-V, or SPIRV-Cross, would misread. These run on Vulkan too, which shows that the expected
-// values are right.
+// Control flow, operations, images and varyings.
 
-#include "conformance/conformance.hpp"
+#include "meanings.hpp"
 
 namespace weft::test {
 namespace {
 
 using testing::ElementsAre;
-
-class Meanings : public Conformance {
- protected:
-  /// What `body` returns for each `u` below `count`.
-  std::vector<int> results(const std::string& body, std::uint32_t count) {
-    return evaluate(
-        kernel("buffer Out { int at[]; }; int f(uint u) {" + body + "} void main() { at[id.x] = f(id.x); }"), count);
-  }
-
-  /// The same for HLSL, which is optimised: its values come through phis, and each `return` becomes a break.
-  std::vector<int> from_hlsl(const std::string& body, std::uint32_t count) {
-    return evaluate(hlsl("RWStructuredBuffer<int> Out; int f(uint u) {" + body + "}", "Out[id.x] = f(id.x);"), count);
-  }
-
-  std::vector<int> in_both(const std::string& body, std::uint32_t count) {
-    std::vector<int> plain = results(body, count);
-    EXPECT_EQ(from_hlsl(body, count), plain);
-    return plain;
-  }
-
-  Kernel hlsl(const std::string& declarations, const std::string& body) {
-    return gpu().kernel(
-        Shader::hlsl(declarations + "[numthreads(1, 1, 1)] void main(uint3 id : SV_DispatchThreadID) {" + body + "}"));
-  }
-
-  /// What one thread leaves in the buffer `Out`, if the buffer `In` holds 0, 1, 2...
-  Floats written(const Kernel& code, std::size_t count) {
-    Frame frame = gpu().frame();
-    Buffer result = filled(frame, "result", Floats(count));
-    frame.dispatch("write", code, {{"In", filled(frame, "source", counting<float>(64))}, {"Out", result}}, groups(1));
-    return run<float>(frame, result);
-  }
-
-  /// An expression for each `u`. Each of the 48 texels of `map` holds its number.
-  std::vector<int> sampled(const std::string& type, const ImageDesc& desc, const std::string& value,
-                           std::uint32_t count) {
-    const Kernel code = kernel("buffer Out { int at[]; }; uniform " + type +
-                               " map; void main() { uint u = id.x; at[u] = int(" + value + ".x); }");
-    Frame frame = gpu().frame();
-    const Image map = filled(frame, "map", desc, counting<float>(48));
-    Buffer result = frame.buffer("result", std::uint64_t{4} * count);
-    frame.dispatch("sample", code, {{"map", map}, {"map", sampler::nearest}, {"Out", overwrite(result)}},
-                   groups(count));
-    return run<int>(frame, result);
-  }
-
- private:
-  std::vector<int> evaluate(const Kernel& code, std::uint32_t count) {
-    Frame frame = gpu().frame();
-    Buffer result = frame.buffer("result", std::uint64_t{4} * count);
-    frame.dispatch("evaluate", code, {{"Out", overwrite(result)}}, groups(count));
-    return run<int>(frame, result);
-  }
-};
 
 TEST_F(Meanings, ACaseRunsOnIntoTheNext) {
   EXPECT_THAT(in_both(R"(int x = 0;
@@ -131,46 +76,12 @@ TEST_F(Meanings, ValuesOutliveTheCasesThatMadeThem) {
               ElementsAre(97, 9011, 12001, 17033));
 }
 
-TEST_F(Meanings, AnOperationAndNotItsOperandHasTheSign) {
-  const Kernel load =
-      hlsl("ByteAddressBuffer In; RWStructuredBuffer<float4> Out;", "Out[0] = asfloat(In.Load4(id.x + 8));");
-  EXPECT_THAT(written(load, 4), ElementsAre(2, 3, 4, 5));
-}
-
-// HLSL's matrices are row-major to SPIR-V unless they say otherwise.
-TEST_F(Meanings, ARowMajorMatrixIsLoadedWithItsStruct) {
-  const Kernel code = hlsl(R"(struct Item { float4x4 square; float3x4 wide[2]; float4 last; };
-                              StructuredBuffer<Item> In; RWStructuredBuffer<float4> Out;)",
-                           R"(Item item = In[id.x];
-                              Out[0] = item.square[1]; Out[1] = item.wide[1][2]; Out[2] = item.last;)");
-  EXPECT_THAT(written(code, 12), ElementsAre(1, 5, 9, 13, 34, 38, 42, 46, 48, 49, 50, 51));
-}
-
-TEST_F(Meanings, ARowMajorMatrixIsLoadedInAnyParts) {
-  const Kernel code = kernel(R"(
-    layout(row_major) uniform In { mat4x3 m[2]; float last; }; buffer Out { vec4 at[]; };
-    void main() {
-      mat4x3 all[2] = m;
-      at[0] = vec4(all[id.x + 1][3], last); at[1] = vec4(m[1][id.x + 2], m[0][id.x + 3][1]); at[2].xyz = m[0] * vec4(1);
-    })");
-  EXPECT_THAT(written(code, 12), ElementsAre(15, 19, 23, 24, 14, 18, 22, 7, 6, 22, 38, 0));
-}
-
-TEST_F(Meanings, ARowMajorMatrixIsStoredInAnyParts) {
-  const Kernel code = kernel(R"(
-    struct Item { mat2 m; }; readonly buffer In { mat2 given[2]; };
-    layout(row_major) buffer Out { mat2 whole, parts, both[2]; Item item; };
-    void main() {
-      whole = given[0]; parts[id.x + 1] = vec2(7, 8); parts[0][1] = 9; both = given; item = Item(given[1]);
-    })");
-  EXPECT_THAT(written(code, 20), ElementsAre(0, 2, 1, 3, 0, 7, 9, 8, 0, 2, 1, 3, 4, 6, 5, 7, 4, 6, 5, 7));
-}
-
-TEST_F(Meanings, AWholeArrayIsLoadedFromABuffer) {
-  const Kernel code = kernel(R"(
-    readonly buffer In { vec2 given[2][3]; }; buffer Out { vec2 picked; };
-    void main() { vec2 all[2][3] = given; picked = all[id.x + 1][id.x + 1]; })");
-  EXPECT_THAT(written(code, 2), ElementsAre(8, 9));
+TEST_F(Meanings, ManySwitchesRunOnSideBySide) {
+  std::string body = "int x = 0; for (uint i = 0; i < 2; ++i) {";
+  for (int i = 0; i < 4; ++i) {
+    body += "switch (u + i) { case 0: x += 100; case 1: x += 1; break; case 2: if (x > 5) continue; default: x += 2; }";
+  }
+  EXPECT_THAT(in_both(body + "x += 1000; } return x;", 3), ElementsAre(2408, 1004, 1014));
 }
 
 constexpr ImageDesc three_layers{.format = Format::r32_float, .size = {4, 4}, .layers = 3};
@@ -181,6 +92,33 @@ TEST_F(Meanings, AFetchHasItsOffset) {
       ElementsAre(9, 10));
   EXPECT_THAT(sampled("sampler2DArray", three_layers, "texelFetchOffset(map, ivec3(1, 1, u), 0, ivec2(-1, 2))", 2),
               ElementsAre(12, 28));
+}
+
+TEST_F(Meanings, ALoadFromSamplesHasItsOffset) {
+  const Kernel code = hlsl("Texture2DMS<float4> map; RWStructuredBuffer<float4> Out;",
+                           "Out[0] = map.Load(int2(2, 3), 1, int2(-2, -3));");
+  Frame frame = gpu().frame();
+  Image map = frame.image("map", {.format = Format::rgba8_unorm, .samples = 4});
+  frame.raster("clear", {.color = {{map, clear(1, 0, 1, 1)}}});
+  Buffer result = frame.buffer("result", 16);
+  frame.dispatch("load", code, {{"map", map}, {"Out", overwrite(result)}}, groups(1));
+  EXPECT_THAT(run<float>(frame, result), ElementsAre(1, 0, 1, 1));
+}
+
+TEST_F(Meanings, HlslGathersComparisons) {
+  const Kernel code = hlsl("Texture2D map; SamplerComparisonState how; RWStructuredBuffer<float2> Out;",
+                           R"(Out[0] = float2(map.GatherCmp(how, float2(0.5, 0.5), 0.75).x,
+                                              map.GatherCmp(how, float2(0.5, 0.5), 0.125, int2(1, 0)).y);)");
+  if (gpu().info().backend == "d3d12") {
+    EXPECT_TRUE(fails_with(code.status(), ErrorCode::unsupported, {"GatherCmp"}));
+    return;
+  }
+  Frame frame = gpu().frame();
+  Image map = frame.image("map", {Format::d32_float});
+  frame.clear("clear", map, clear_depth(0.25F));
+  Buffer result = frame.buffer("result", 8);
+  frame.dispatch("gather", code, {{"map", map}, {"how", sampler::shadow}, {"Out", overwrite(result)}}, groups(1));
+  EXPECT_THAT(run<float>(frame, result), ElementsAre(1, 0));
 }
 
 TEST_F(Meanings, ALayerIsRounded) {
@@ -247,6 +185,64 @@ TEST_F(Meanings, ANumberWithoutASignIsNegated) {
 
 TEST_F(Meanings, ANanDiffersFromEveryNumber) {
   EXPECT_THAT(results("return uintBitsToFloat(u * 0x3FE00000) != 1.75 ? 1 : 0;", 3), ElementsAre(1, 0, 1));
+}
+
+TEST_F(Meanings, HlslsRemainderHasTheSignOfTheDividend) {
+  EXPECT_THAT(from_hlsl("int i = int(u) * 7 - 7; return i % 3 * 10 + (i % int2(2, -4)).y;", 3),
+              ElementsAre(-13, 0, 13));
+  EXPECT_THAT(from_hlsl("float x = u * 11.0 - 5.5; return fmod(x, 2) * 100 + x % -4 * 2;", 2), ElementsAre(-153, 153));
+}
+
+TEST_F(Meanings, HlslsFunctionsTakeItsOwnTypes) {
+  EXPECT_THAT(from_hlsl("return mad(int(u) - 1, 5, 2) + mad(u.xx, uint2(1, 10), u.xx).y;", 2), ElementsAre(-3, 13));
+  EXPECT_THAT(from_hlsl("return round(ldexp(100.0, u * 0.5));", 3), ElementsAre(100, 141, 200));
+  EXPECT_THAT(from_hlsl(R"(bool2 a = (u & uint2(1, 2)) != 0, both = a && a.yx, any = a || bool2(false, a.x);
+                           return both.x * 10 + any.y;)",
+                        4),
+              ElementsAre(0, 1, 1, 11));
+}
+
+TEST_F(Meanings, HlslsStagesMeetByTheirSemantics) {
+  const Shader vertex = Shader::hlsl(R"(
+    struct Varyings { float4 place : SV_Position; float uv[2] : TEXCOORD; float fog : FOG; float tint : COLOR1; };
+    Varyings main(uint n : SV_VertexID) {
+      Varyings given = {float4(n == 1 ? 3 : -1, n == 2 ? 3 : -1, 0, 1), {1, 2}, 3, 4};
+      return given;
+    })");
+  const Shader fragment = Shader::hlsl(R"(
+    float4 main(float c : Color1, float v : TEXCOORD1, float u : TEXCOORD0) : SV_Target { return float4(u, v, c, 0); })");
+  EXPECT_TRUE(near(drawn(vertex, fragment), {1, 2, 4, 0}));
+  const Shader stranger = Shader::hlsl("float4 main(float c : COLOR) : SV_Target { return c; }");
+  EXPECT_TRUE(fails_with(gpu().pipeline({.vertex = vertex, .fragment = stranger}).status(),
+                         ErrorCode::pipeline_mismatch, {"'c' as COLOR0", "'COLOR1'"}));
+}
+
+TEST_F(Meanings, VaryingsOfAnyShapeKeepToTheirLocations) {
+  const Shader vertex = glsl(R"(
+    struct Unread { vec3 a; ivec2 b; };
+    layout(location = 0) out Unread unread; layout(location = 2) out mat2x4 m;
+    layout(location = 4) out Block { float list[2]; };
+    void main() {
+      gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1);
+      unread = Unread(vec3(0), ivec2(0)); m = mat2x4(1, 2, 3, 4, 5, 6, 7, 8); list = float[](9, 10);
+    })");
+  const Shader fragment = glsl(R"(
+    layout(location = 2) in mat2x4 m; layout(location = 4) in Block { float list[2]; };
+    out vec4 color;
+    void main() { color = vec4(m[0].w, m[1].xz, list[1]); })");
+  EXPECT_TRUE(near(drawn(vertex, fragment), {4, 5, 7, 10}));
+}
+
+TEST_F(Meanings, AVaryingStaysFlatBesideOneThatIsNotRead) {
+  const Shader vertex = glsl(R"(
+    out Block { flat float unread; flat vec2 first; };
+    void main() {
+      gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1);
+      unread = 1; first = gl_Position.xy;
+    })");
+  const Shader fragment =
+      glsl("in Block { flat float unread; flat vec2 first; }; out vec4 color; void main() { color = first.xyxy; }");
+  EXPECT_THAT(drawn(vertex, fragment), testing::Each(-1));
 }
 
 }  // namespace
