@@ -131,12 +131,13 @@ class Vkd3d final : public Platform {
     VkPhysicalDeviceProperties2 query{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &driver};
     vk_.vkGetPhysicalDeviceProperties2(get_physical_device_(device_.get()), &query);
     const VkPhysicalDeviceProperties& properties = query.properties;
-    if (const DeviceInfo beneath{.driver = fmt::format("{} {}", driver.driverName, driver.driverInfo)};
-        rhi::is_lavapipe_22(beneath)) {
+    const DeviceInfo beneath{.driver = fmt::format("{} {}", driver.driverName, driver.driverInfo)};
+    if (rhi::is_lavapipe_22(beneath)) {
       return fail(ErrorCode::no_device, "vkd3d's shaders crash {}: use a GPU, or lavapipe 26", beneath.driver);
     }
     adapter_ = {.name = properties.deviceName,
-                .driver = fmt::format("{} on Vulkan driver {:#x}", compiler_->name(), properties.driverVersion),
+                // It comes first, since the runtime knows a driver's faults by the start of its name.
+                .driver = fmt::format("{}, through {}", beneath.driver, compiler_->name()),
                 .software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU};
     return {};
   }

@@ -25,7 +25,13 @@ class Draws : public Conformance {
  protected:
   void SetUp() override {
     Conformance::SetUp();
-    dots = gpu().pipeline({.vertex = glsl(R"(
+    dots = dots_with("gl_InstanceIndex");
+    points = gpu().static_buffer("points", point_list);
+    shifts = gpu().static_buffer("shifts", std::array<Shift, 2>{{{0}, {4}}});
+  }
+
+  [[nodiscard]] Pipeline dots_with(const char* hundreds) {
+    return gpu().pipeline({.vertex = glsl(R"(
         layout(location = 0) in float column;
         layout(location = 1) in uint value;
         layout(location = 2) in int shift;
@@ -33,14 +39,13 @@ class Draws : public Conformance {
         void main() {
           gl_Position = vec4((column + shift + 0.5) / 4 - 1, 0, 0.5, 1);
           gl_PointSize = 1;
-          shown = value + 100 * gl_InstanceIndex;
+          shown = value + 100 * HUNDREDS;
         })"),
                            .fragment = glsl(value_fragment),
+                           .defines = {{"HUNDREDS", hundreds}},
                            .streams = {per_vertex<Dot>({{"column", &Dot::column}, {"value", &Dot::value}}),
                                        per_instance<Shift>({{"shift", &Shift::columns}})},
                            .topology = Topology::points});
-    points = gpu().static_buffer("points", point_list);
-    shifts = gpu().static_buffer("shifts", std::array<Shift, 2>{{{0}, {4}}});
   }
 
   void TearDown() override {
@@ -256,22 +261,25 @@ TEST_F(Draws, ACountLimitsOnlyItsOwnDraw) {
   const DrawCall all{.vertices = {points, shifts}, .indirect = records, .draws = 3};
   DrawCall counted = all;
   counted.draw_count = gpu().info().features.indirect_count ? one : BufferRef{};
-  // The later frames run kept commands.
-  for (int i = 0; i < 5; ++i) {
+  // Direct3D 12 draws in another way if the shader reads its instance.
+  for (const Pipeline& pipeline : {dots, dots_with("0")}) {
+    // The later frames run kept commands.
+    for (int i = 0; i < 5; ++i) {
+      Frame frame = gpu().frame();
+      Image row = frame.image("row", {Format::r32_uint, {8, 1}});
+      frame.draw("counted", {.color = {{row, clear()}}}, pipeline, {}, counted);
+      frame.draw("all", {.color = {row}}, pipeline, {}, all);
+      EXPECT_EQ(run(frame, row), Words({1, 2, 3, 0, 0, 0, 0, 0}));
+    }
     Frame frame = gpu().frame();
     Image row = frame.image("row", {Format::r32_uint, {8, 1}});
-    frame.draw("counted", {.color = {{row, clear()}}}, dots, {}, counted);
-    frame.draw("all", {.color = {row}}, dots, {}, all);
+    frame.raster("both", {.color = {{row, clear()}}}, {}, [&](Draw& draw) {
+      draw.pipeline(pipeline);
+      draw.draw(counted);
+      draw.draw(all);
+    });
     EXPECT_EQ(run(frame, row), Words({1, 2, 3, 0, 0, 0, 0, 0}));
   }
-  Frame frame = gpu().frame();
-  Image row = frame.image("row", {Format::r32_uint, {8, 1}});
-  frame.raster("both", {.color = {{row, clear()}}}, {}, [&](Draw& draw) {
-    draw.pipeline(dots);
-    draw.draw(counted);
-    draw.draw(all);
-  });
-  EXPECT_EQ(run(frame, row), Words({1, 2, 3, 0, 0, 0, 0, 0}));
 }
 
 TEST_F(Draws, MeshDirectAndIndirect) {
