@@ -265,13 +265,12 @@ void split_gathers(Binary& binary) {
 
 /// SPIRV-Cross repeats the last channel of a storage image in those that its format lacks, which should be 0, 0 and 1.
 void fill_missing_channels(Binary& binary) {
-  constexpr std::size_t format_operand = 6;
   for (Instruction& read : binary.instructions()) {
     if (read.op != spv::OpImageRead || binary.definition(read.type).op != spv::OpTypeVector) {
       continue;
     }
     const Instruction& image = binary.definition(binary.definition(read.operands[0]).type);
-    const std::uint32_t channels = info(shader::storage_format(image.operands[format_operand])).channels;
+    const std::uint32_t channels = info(shader::storage_format(image.operands[shader::format_operand])).channels;
     const Words& vector = binary.definition(read.type).operands;
     const bool floats = binary.definition(vector[0]).op == spv::OpTypeFloat;
     for (std::uint32_t i = channels; channels != 0 && i < vector[1]; ++i) {
@@ -300,10 +299,7 @@ void pass_through_unsigned(Binary& binary, Instruction& instruction) {
   if (scalar.op != spv::OpTypeInt || scalar.operands[1] == 0) {
     return;
   }
-  Id type = binary.type_id(spv::OpTypeInt, {scalar.operands[0], 0});
-  if (const Instruction& whole = binary.definition(instruction.type); whole.op == spv::OpTypeVector) {
-    type = binary.type_id(spv::OpTypeVector, {type, whole.operands[1]});
-  }
+  const Id type = with_sign(binary, instruction.type, false);
   instruction.operands = {emit(binary, instruction, instruction.op, type, instruction.operands)};
   instruction.op = spv::OpBitcast;
 }

@@ -10,6 +10,15 @@
 
 namespace weft::shader {
 
+/// Places among the operands of an image's type.
+inline constexpr std::size_t depth_operand = 2;
+inline constexpr std::size_t arrayed_operand = 3;
+inline constexpr std::size_t format_operand = 6;
+
+inline bool calls_glsl_function(const Binary& binary, const Instruction& instruction) {
+  return instruction.op == spv::OpExtInst && binary.definition(instruction.operands[0]).text(0) == "GLSL.std.450";
+}
+
 inline bool is_chain(const Instruction& instruction) {
   return instruction.op == spv::OpAccessChain || instruction.op == spv::OpInBoundsAccessChain;
 }
@@ -35,6 +44,14 @@ inline Words parts_of(const Binary& binary, const Instruction& type) {
 inline const Instruction& scalar_of(const Binary& binary, Id type) {
   const Instruction& whole = binary.definition(type);
   return whole.op == spv::OpTypeVector ? binary.definition(whole.operands[0]) : whole;
+}
+
+/// The same scalar or vector of integers, with or without a sign.
+inline Id with_sign(Binary& binary, Id type, bool is_signed) {
+  const Instruction& whole = binary.definition(type);
+  return whole.op == spv::OpTypeVector
+             ? binary.type_id(spv::OpTypeVector, {with_sign(binary, whole.operands[0], is_signed), whole.operands[1]})
+             : binary.type_id(spv::OpTypeInt, {whole.operands[0], is_signed ? 1U : 0U});
 }
 
 inline std::uint32_t width_of(const Instruction& type) { return type.op == spv::OpTypeVector ? type.operands[1] : 1; }
@@ -65,7 +82,6 @@ inline void erase_from_interface(Binary& binary, Id variable) {
 
 /// Whether an instruction whose first operand is an image, with or without its sampler, takes one that has layers.
 inline bool takes_layers(const Binary& binary, const Instruction& call) {
-  constexpr std::size_t arrayed_operand = 3;
   const Instruction& type = binary.definition(binary.definition(call.operands[0]).type);
   return (type.op == spv::OpTypeImage ? type : binary.definition(type.operands[0])).operands[arrayed_operand] != 0;
 }

@@ -71,7 +71,7 @@ void repair_hlsl(Binary& binary) {
       take_remainder(binary, at);
     } else if (at.op == spv::OpSpecConstantOp && at.operands[0] == spv::OpSMod) {
       at.operands[0] = spv::OpSRem;
-    } else if (at.op == spv::OpExtInst && binary.definition(at.operands[0]).text(0) == "GLSL.std.450") {
+    } else if (calls_glsl_function(binary, at)) {
       repair_function(binary, at);
     } else if (at.op == spv::OpImageDrefGather) {
       drop_bias(at);

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "base/numbers.hpp"
+#include "shader/edits.hpp"
 
 namespace weft::shader {
 namespace {
@@ -42,10 +43,6 @@ std::optional<Touch> touch_of(spv::Op op) {
     case spv::OpArrayLength: return Touch::none;
     default: return std::nullopt;
   }
-}
-
-bool is_chain(const Instruction& instruction) {
-  return instruction.op == spv::OpAccessChain || instruction.op == spv::OpInBoundsAccessChain;
 }
 
 /// Carries what is done with each pointer, image and sampler back to the variables that it may come from.

@@ -39,7 +39,7 @@ Signing signing_of(const Binary& binary, const Instruction& operation) {
     case spv::OpBitCount: return {0, 1};
     default: break;
   }
-  if (operation.op != spv::OpExtInst || binary.definition(operation.operands[0]).text(0) != "GLSL.std.450") {
+  if (!calls_glsl_function(binary, operation)) {
     return {};
   }
   const std::size_t arguments = operation.operands.size() - 2;
@@ -57,13 +57,6 @@ Signing signing_of(const Binary& binary, const Instruction& operation) {
     case GLSLstd450FindILsb: return {2, arguments};
     default: return {};
   }
-}
-
-Id with_sign(Binary& binary, Id type, bool is_signed) {
-  const Instruction& whole = binary.definition(type);
-  return whole.op == spv::OpTypeVector
-             ? binary.type_id(spv::OpTypeVector, {with_sign(binary, whole.operands[0], is_signed), whole.operands[1]})
-             : binary.type_id(spv::OpTypeInt, {whole.operands[0], is_signed ? 1U : 0U});
 }
 
 /// In SPIR-V an operation says whether it is signed. wgpu goes by the operands, and gives the result their type, so

@@ -54,12 +54,10 @@ void declare_access(Binary& binary, const Instruction& variable, const shader::S
   }
 }
 
-constexpr std::size_t depth_operand = 2;
-
 /// WebGPU wants every stage to declare a texture as one of depth just if some stage compares with it.
 bool mistakes_depth(const Binary& binary, const Instruction& variable, const shader::Slot& slot) {
   return slot.kind == SlotKind::sampled_image &&
-         (binary.element_type(variable).operands[depth_operand] == 1) != slot.comparison;
+         (binary.element_type(variable).operands[shader::depth_operand] == 1) != slot.comparison;
 }
 
 /// Gives each slot the binding of its first element. True if some slot has to be taken apart or given another type.
@@ -104,7 +102,7 @@ void for_each_load(Binary& binary, Id variable, Change change) {
 void split_combined(Binary& binary, Instruction& variable, Place place, bool compared) {
   // A shadow sampler that is only measured is bound like any other.
   shader::Words image = binary.definition(binary.element_type(variable).operands[0]).operands;
-  image[depth_operand] = compared ? 1 : 0;
+  image[shader::depth_operand] = compared ? 1 : 0;
   const Id image_type = binary.type_id(spv::OpTypeImage, image);
   const Id sampler_type = binary.type_id(spv::OpTypeSampler, {});
   const Id sampler = binary.add_global(
@@ -131,11 +129,10 @@ void redeclare(Binary& binary, Instruction& variable, std::size_t operand, std::
 }
 
 Status give_format(Binary& binary, Instruction& variable, Format format) {
-  constexpr std::size_t format_operand = 6;
   if (shader::image_format(format) == spv::ImageFormatUnknown) {
     return fail(ErrorCode::unsupported, "a shader cannot have a {} storage image on WebGPU", info(format).name);
   }
-  redeclare(binary, variable, format_operand, shader::image_format(format));
+  redeclare(binary, variable, shader::format_operand, shader::image_format(format));
   return {};
 }
 
@@ -221,7 +218,7 @@ Status reshape(Binary& binary, const shader::Program& program, const Fits& fits)
     } else if (slot->kind == SlotKind::storage_image && slot->storage_format == Format::undefined) {
       WEFT_TRY(give_format(binary, variable, fit.storage_format));
     } else if (mistakes_depth(binary, variable, *slot)) {
-      redeclare(binary, variable, depth_operand, slot->comparison ? 1 : 0);
+      redeclare(binary, variable, shader::depth_operand, slot->comparison ? 1 : 0);
     }
   }
   return {};
