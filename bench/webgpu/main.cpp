@@ -3,10 +3,16 @@
 
 #include <algorithm>
 
+#include "../arguments.hpp"
 #include "hand.hpp"
 
 namespace weft::bench {
 namespace {
+
+constexpr std::string_view usage = R"([filters|effects|passes|sprites|meshes|small|--help|--version]
+
+Compares the CPU time of Weft's warm frames on WebGPU with the same frames written by hand.
+WEFT_DEVICE chooses the device. A missed target is printed, and is no failure.)";
 
 struct Case {
   std::string_view name;
@@ -40,25 +46,15 @@ int run(std::span<const Case> chosen) {
 
 int main(int argc, char** argv) {
   using weft::bench::Case;
-  std::span<const Case> chosen = weft::bench::cases;
-  if (argc > 1) {
-    const std::string_view word = argc == 2 ? argv[1] : "";
-    if (word == "--version") {
-      fmt::print("weft-bench-webgpu " WEFT_VERSION "\n");
-      return 0;
-    }
-    const auto named = std::ranges::find(chosen, word, &Case::name);
-    if (named == chosen.end()) {
-      fmt::print(word == "--help" ? stdout : stderr,
-                 "usage: weft-bench-webgpu [filters|effects|passes|sprites|meshes|small|--help|--version]\n\n"
-                 "Compares the CPU time of Weft's warm frames on WebGPU with the same frames written by hand.\n"
-                 "WEFT_DEVICE chooses the device. A missed target is printed, and is no failure.\n");
-      return word == "--help" ? 0 : 2;
-    }
-    chosen = {named, 1};
+  const std::span<const Case> all = weft::bench::cases;
+  const auto named = std::ranges::find(all, std::string_view(argc == 2 ? argv[1] : ""), &Case::name);
+  const bool has_case = named != all.end();
+  if (const auto status =
+          weft::bench::answer_arguments(argc, argv, has_case ? 1 : 0, "weft-bench-webgpu", weft::bench::usage)) {
+    return *status;
   }
   try {
-    return weft::bench::run(chosen);
+    return weft::bench::run(has_case ? std::span<const Case>(named, 1) : all);
   } catch (const std::exception& error) {
     fmt::print(stderr, "weft-bench-webgpu: {}\n", error.what());
     return 1;
